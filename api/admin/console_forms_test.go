@@ -84,8 +84,15 @@ func (d consoleDriver) confirm(text string) {
 func (d consoleDriver) awaitDone(text string) {
 	d.t.Helper()
 	d.Await("main", text)
-	isClosed := func() bool { return d.Eval(`document.querySelector("dialog")`) == "null" }
-	rig.Eventually(d.t, "the dialog has closed", isClosed)
+	d.awaitDialogs(0)
+}
+
+// awaitDialogs waits until exactly n dialogs are open.
+func (d consoleDriver) awaitDialogs(n int) {
+	d.t.Helper()
+	rig.Eventually(d.t, fmt.Sprint(n, " dialogs are open"), func() bool {
+		return d.Eval(`document.querySelectorAll("dialog").length`) == fmt.Sprint(n)
+	})
 }
 
 func (d consoleDriver) awaitFieldError(within, name, text string) {
@@ -136,7 +143,8 @@ func TestStaffCreateCopyAndDeleteASale(t *testing.T) {
 		d.Await("h1", "scheduled paused")
 
 		d.open("#/sales/kicks/copy", "Copy Spring")
-		d.fill("main", "slug", "again", "starts_at", "2032-01-01T10:00")
+		rig.Equal(t, "the copy's title", d.Eval(`document.querySelector("[name=title]").value`), "")
+		d.fill("main", "slug", "again", "title", "Again", "starts_at", "2032-01-01T10:00")
 		d.press("[name=create]")
 		d.Await("main", "again ·")
 		shop.Admin.Get("/v1/sales/again").Has(`{"ends_at": "2032-01-01T11:00:00.000Z", "items": ` + items + `}`)
@@ -156,11 +164,13 @@ func TestStaffEditASaleWithoutOverwritingConcurrentChanges(t *testing.T) {
 		d.fill("dialog", "title", "Mine", "payment_window_seconds", "15", "ends_at", "2001-01-01T10:00")
 		shop.Change(`{"title": "Theirs", "limit_per_buyer": 3}`).Is("200")
 		d.press("dialog [name=yes]")
-		d.awaitFieldError("dialog", "title", "Someone has just changed this to Theirs")
-		d.press("dialog [name=yes]")
-		d.awaitFieldError("dialog", "ends_at", "End must not be in the past")
-		d.checkLayout("edit")
+		d.Await("dialog:last-of-type", "the sale ends at once")
+		d.press("dialog [name=no]")
+		d.awaitDialogs(1)
 		d.fill("dialog", "ends_at", "2031-01-01T10:00")
+		d.press("dialog [name=yes]")
+		d.awaitFieldError("dialog", "title", "Someone has just changed this to Theirs")
+		d.checkLayout("edit")
 		d.press("dialog [name=yes]")
 		d.awaitDone("Payment window: 10 minutes → 15 minutes")
 		shop.Admin.Get(kicks).Has(`{"title": "Mine", "limit_per_buyer": 3, "ends_at": "2031-01-01T09:00:00.000Z"}`)
@@ -227,7 +237,7 @@ func TestSupportChangesCancelsRefundsAndErases(t *testing.T) {
 		d.Await("dialog", "2 paid orders will not be cancelled")
 		d.press("dialog [name=even_if_confirmed]")
 		d.press("dialog [name=yes]")
-		d.Await("dialog:last-of-type", "No order was found for: bot-3")
+		d.Await("dialog:last-of-type", "No order was found for: \"bot-3\"")
 		d.checkLayout("cancel-many")
 		rig.Equal(t, "cancelled by the preview", shop.Sale().Totals.Cancelled, 1)
 		// The dialog shows a preview of the orders that will be cancelled. The order below is placed after the preview,
@@ -245,12 +255,13 @@ func TestSupportChangesCancelsRefundsAndErases(t *testing.T) {
 		}
 		d.open("#/sales/kicks", "End sale")
 		d.press("[name=end]")
-		d.confirm("cannot be undone")
+		d.confirm("closes for good")
 		d.Await("h1", "closed")
 		d.open("#/orders/"+string(o.ID), "Erase buyer")
 		d.press("[name=erase]")
 		d.confirm("cannot be undone")
 		d.awaitDone("erased-")
+		rig.Equal(t, "the Erase button of an erased order", d.Text("[name=erase]"), "")
 		d.open("#/sales/kicks", "Delete")
 		d.press("[name=delete]")
 		d.fill("dialog", "confirm", "kicks")

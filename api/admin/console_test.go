@@ -182,7 +182,7 @@ func TestTheConsoleShowsPoolsLinesAndMetadata(t *testing.T) {
 	browser.Screenshot("pools")
 
 	browser.Eval(`location.hash = "#/orders/` + string(o.ID) + `"`)
-	browser.Await("main", "adult\t2\t60.00 EUR\t120.00 EUR")
+	browser.Await("main", "adult\tadult\t2\t60.00 EUR\t120.00 EUR")
 	rig.Contains(t, browser.Text("main"), "<b>name</b>\t=1+1\tx\n<img src=x>", "2 × adult, 1 × child")
 	rig.Equal(t, "injected elements", browser.Eval(`document.querySelectorAll("td b, main img").length`), "0")
 	browser.Screenshot("basket")

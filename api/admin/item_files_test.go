@@ -31,7 +31,7 @@ func TestStaffImportAWorkbookAndCopyTheSaleAcrossAClockChange(t *testing.T) {
 
 		// In the browser's time zone, the clocks change on 30 March 2031. The copy must still end at 10:00.
 		d.open("#/sales/kicks/copy", "Copy Spring")
-		d.fill("main", "slug", "again", "starts_at", "2031-03-29T10:00")
+		d.fill("main", "slug", "again", "title", "Again", "starts_at", "2031-03-29T10:00")
 		d.press("[name=create]")
 		d.Await("main", "again ·")
 		shop.Admin.Get("/v1/sales/again").Has(`{"starts_at": "2031-03-29T09:00:00.000Z",

@@ -6,7 +6,7 @@
  * @typedef {Parsed<import("../openapi.js").components["schemas"]>} Schemas
  */
 
-/** @typedef {number | string} Minor An amount in minor units. It is a string if it is too large for an exact number. */
+/** @typedef {number | string | bigint} Minor An amount in minor units. It is a string if it is too large for an exact number. */
 
 /**
  * The type of an API object after parsing with {@link keepLargeNumbersExact}. An amount of money may be too large for a
@@ -58,20 +58,20 @@ export function apiPath(...parts) {
  * @param {string} url
  * @param {string} [method]
  * @param {object | File} [body]
- * @param {{key?: string, slow?: boolean}} [options] `key` is the idempotency key. Set `slow` for a GET request that may
- *   take minutes.
+ * @param {{key?: string, slow?: boolean, preview?: boolean}} [options] `key` is the idempotency key. Set `slow` for a
+ *   GET request that may take minutes. Set `preview` for any other request that changes nothing.
  * @returns {Promise<T>}
  */
-export async function callApi(url, method = "GET", body = undefined, { key, slow } = {}) {
+export async function callApi(url, method = "GET", body = undefined, { key, slow, preview } = {}) {
   // fetch() rejects a URL that contains a user name. A relative `url` could inherit a user name from the page's base
   // URL. So resolve `url` against `location.href`, which never contains a user name.
   const absoluteUrl = new URL(url, location.href);
   const isFile = body instanceof File;
-  const isRead = method === "GET";
+  const isRead = method === "GET" || Boolean(preview);
   /** @type {Record<string, string>} */
   const headers = { "Content-Type": isFile ? body.type || "text/csv" : "application/json" };
   if (key) headers["Idempotency-Key"] = key;
-  const signal = AbortSignal.timeout(isRead && !slow ? READ_TIMEOUT_MS : LONG_TIMEOUT_MS);
+  const signal = AbortSignal.timeout(method === "GET" && !slow ? READ_TIMEOUT_MS : LONG_TIMEOUT_MS);
 
   let response, data;
   try {
@@ -93,6 +93,14 @@ export async function callApi(url, method = "GET", body = undefined, { key, slow
 function unknownOutcome(message, isRead) {
   const advice = isRead ? "" : " Your change may or may not have been made. It is safe to try again.";
   return new Error(message + advice, { cause: "unavailable" });
+}
+
+/**
+ * Returns the API's error code for an error from {@link callApi}.
+ * @param {unknown} error
+ */
+export function codeOf(error) {
+  return /** @type {Error} */ (error).cause;
 }
 
 export function newIdempotencyKey() {

@@ -1,13 +1,17 @@
-// The list of blocked buyers, and the dialogs that block or erase a buyer.
+// The list of blocked buyers, and the dialogs that block buyers.
 
 import { apiPath, callApi } from "./api.js";
+import { showOutcome } from "./banners.js";
 import { actionButton, el, link, muted, table } from "./dom.js";
-import { textField } from "./fields.js";
+import { ValidationError, listField } from "./fields.js";
+import { formatIds, pluralize } from "./format.js";
 import { openDialog } from "./forms.js";
 
 /** @import { Schemas } from "./api.js" */
 
 const BUYERS_SHOWN = 20;
+const MAX_BUYERS = 1000;
+const REQUESTS_AT_ONCE = 4;
 
 /**
  * @param {string[]} buyers
@@ -25,21 +29,69 @@ export function blockedList(buyers, withButtons) {
   return el("div", {}, first, el("details", {}, summary, table(columns, rows.slice(BUYERS_SHOWN), "")));
 }
 
+/** @param {boolean} optional */
+export function buyersField(optional) {
+  const hint = "Separate the IDs with commas or line breaks.";
+  return listField("buyers", [], { label: "Buyer IDs", hint, multiline: true, optional });
+}
+
+/**
+ * Splits typed lines into buyer IDs, and finds the IDs that have no order in the sale. An ID may itself contain a comma
+ * or a space. So a text is split only if no buyer with orders has the whole text as their ID.
+ * @param {string} slug
+ * @param {string[]} lines
+ */
+export async function resolveBuyers(slug, lines) {
+  const atCommas = (/** @type {string} */ line) => line.split(/[,;]/).map((part) => part.trim()).filter(Boolean);
+  const isValid = (/** @type {string} */ id) => new TextEncoder().encode(id).length <= 255;
+  const parts = lines.flatMap(atCommas);
+  if (parts.length > MAX_BUYERS) throw new Error(`Enter at most ${pluralize(MAX_BUYERS, "buyer")} at a time.`);
+  if (!parts.every(isValid)) throw new Error("One of the IDs is longer than 255 bytes. Check the separators.");
+  if (parts.length === 0) return { buyers: [], withoutOrder: [] };
+  const request = { buyers: [...new Set([...lines.filter(isValid), ...parts])], dry_run: true };
+  /** @type {Schemas["Cancelled"]} A dry run of a cancellation is the request that looks up many buyers at once. */
+  const { unmatched } = await callApi(apiPath("sales", slug, "cancellations"), "POST", request, { preview: true });
+  const hasOrder = (/** @type {string} */ id) => isValid(id) && !unmatched.includes(id);
+  const buyers = [...new Set(lines.flatMap((line) => (hasOrder(line) ? [line] : atCommas(line))))];
+  return { buyers, withoutOrder: buyers.filter((id) => !hasOrder(id)) };
+}
+
 /**
  * @param {string} slug
- * @param {string} buyer The buyer's ID. If it is empty, the dialog asks for the ID.
+ * @param {string[]} buyers
  */
-export function askToBlock(slug, buyer) {
+export function askToBlock(slug, buyers, remark = "") {
   return openDialog({
-    title: `Block ${buyer || "a buyer"}?`,
+    title: `Block ${buyers.length === 1 ? buyers[0] : pluralize(buyers.length, "buyer")}?`,
     text: [
-      "The buyer cannot place new orders in this sale.",
-      "If the buyer has an order on the waiting list, that order gets no units.",
-      "The buyer's other orders do not change.",
+      buyers.length > 1 ? formatIds(buyers) : "",
+      remark,
+      "A blocked buyer cannot place new orders in this sale, and gets no units from the waiting list.",
+      "Blocking does not cancel any order.",
     ],
-    fields: buyer ? [] : [textField("buyer", "", { label: "Buyer ID" })],
     confirm: "Block",
-    submit: (values) => callApi(apiPath("sales", slug, "blocked", buyer || String(values.buyer)), "PUT"),
+    submit: async () => {
+      for (let i = 0; i < buyers.length; i += REQUESTS_AT_ONCE) {
+        const some = buyers.slice(i, i + REQUESTS_AT_ONCE);
+        await Promise.all(some.map((buyer) => callApi(apiPath("sales", slug, "blocked", buyer), "PUT")));
+      }
+      showOutcome(`Blocked: ${formatIds(buyers)}.`);
+    },
+  });
+}
+
+/** @param {string} slug */
+export function askWhomToBlock(slug) {
+  return openDialog({
+    title: "Block buyers",
+    fields: [buyersField(false)],
+    confirm: "Continue",
+    submit: async (values) => {
+      const { buyers, withoutOrder } = await resolveBuyers(slug, /** @type {string[]} */ (values.buyers));
+      if (buyers.length === 0) throw new Error("Enter at least one buyer ID.");
+      const remark = `These IDs have no order in this sale, so check their spelling: ${formatIds(withoutOrder)}.`;
+      if (!(await askToBlock(slug, buyers, withoutOrder.length > 0 ? remark : ""))) throw new ValidationError();
+    },
   });
 }
 
@@ -49,29 +101,4 @@ export function askToBlock(slug, buyer) {
  */
 export function unblock(slug, buyer) {
   return callApi(apiPath("sales", slug, "blocked", buyer), "DELETE");
-}
-
-/** @param {string} buyer */
-export async function askToErase(buyer) {
-  const path = `${apiPath("buyers", buyer)}?closed_only=true`;
-  /** @type {Schemas["Erased"]} */
-  const preview = await callApi(`${path}&dry_run=true`, "DELETE", undefined, { slow: true });
-  const losingMetadata = Number(preview.confirmed_with_metadata);
-  return openDialog({
-    title: `Erase ${buyer}?`,
-    text: [
-      "This removes the buyer's ID, the metadata and the notes from this buyer's orders in every closed sale.",
-      `Orders to erase: ${preview.orders}. The orders' amounts and the sales' totals are kept.`,
-      losingMetadata > 0
-        ? `Confirmed orders that lose their metadata, such as a delivery address: ${losingMetadata}. ` +
-          "Check that you have shipped these orders."
-        : "",
-      preview.live_sales.length > 0
-        ? `The buyer's data stays in these sales, which are not closed: ${preview.live_sales.join(", ")}.`
-        : "",
-    ],
-    confirm: "Erase",
-    irreversible: true,
-    submit: () => callApi(path, "DELETE", undefined, { slow: true }),
-  });
 }

@@ -1,11 +1,14 @@
-// The dialogs that cancel one order or many orders. Each dialog first sends a dry run, to show what will happen.
+// The dialog that cancels many orders. The dialog first sends a dry run, to show what will happen.
 
-import { apiPath, callApi } from "./api.js";
+import { apiPath, callApi, codeOf } from "./api.js";
+import { showOutcome } from "./banners.js";
+import { buyersField, resolveBuyers } from "./buyers.js";
 import { checkboxField, listField, noteField, textField } from "./fields.js";
-import { formatLines, formatMoney, pluralize } from "./format.js";
+import { formatIds, pluralize } from "./format.js";
 import { openDialog } from "./forms.js";
+import { fateOfUnits, refundText, restockField } from "./order-cancel.js";
 
-/** @import { Order, Sale, Schemas } from "./api.js" */
+/** @import { Sale, Schemas } from "./api.js" */
 /** @import { Value } from "./fields.js" */
 
 /**
@@ -14,97 +17,81 @@ import { openDialog } from "./forms.js";
  * @returns {Promise<Schemas["Cancelled"]>}
  */
 function postCancellation(sale, request) {
-  return callApi(apiPath("sales", sale.slug, "cancellations"), "POST", request);
-}
-
-function optionFields() {
-  return [checkboxField("restock", true, { label: "Put the units back on sale" }), noteField()];
+  return callApi(apiPath("sales", sale.slug, "cancellations"), "POST", request, { preview: request.dry_run });
 }
 
 /**
- * @param {Schemas["Cancelled"]} outcome
- * @param {Sale} sale
- */
-function refundText({ refund_due_minor: due }, sale) {
-  return Number(due) > 0 ? `${formatMoney(due, sale)} will need to be refunded.` : "No refund will be needed.";
-}
-
-/**
- * @param {Order} order
- * @param {Sale} sale
- */
-export async function askToCancelOrder(order, sale) {
-  // The buyer may pay while the dialog is open, which makes the order "confirmed". The server must not cancel such an
-  // order. So `even_if_confirmed` is true only if the order was already confirmed when the dialog opened.
-  const request = { ids: [order.id], even_if_confirmed: order.status === "confirmed" };
-  const outcome = await postCancellation(sale, { ...request, dry_run: true });
-  await openDialog({
-    title: `Cancel this ${order.status} order?`,
-    text: [`This cancels ${order.buyer}'s order for ${formatLines(order.lines)}.`, refundText(outcome, sale)],
-    fields: optionFields().reverse(),
-    confirm: "Cancel the order",
-    irreversible: true,
-    submit: async (options) => {
-      const done = await postCancellation(sale, { ...request, ...options });
-      if (done.skipped > 0) {
-        throw new Error("The order has just been paid, so it was not cancelled. Go back and check the order.");
-      }
-    },
-  });
-}
-
-/**
- * Cancels the orders that the user saw in a preview (a dry run). Orders may have changed since the preview, so this
- * function first repeats the dry run. If the number of orders has changed or the total refund has grown, nothing is
+ * Asks for confirmation, and cancels the orders that the user saw in a preview. Orders may have changed since the
+ * preview, so the dry run is repeated first. If more orders would be cancelled, or more money refunded, nothing is
  * cancelled.
  * @param {Sale} sale
  * @param {Schemas["Cancellations"]} request
  * @param {Schemas["Cancelled"]} previewed
  */
-async function cancelAsPreviewed(sale, request, previewed) {
+async function confirmAndCancel(sale, request, previewed) {
   const hasAllIds = previewed.ids.length === previewed.cancelled; // The API lists only the first 1,000 IDs.
   const narrowed = hasAllIds ? { ...request, ids: previewed.ids } : request;
-  const now = await postCancellation(sale, { ...narrowed, dry_run: true });
-  const refundsHaveGrown = BigInt(now.refund_due_minor) > BigInt(previewed.refund_due_minor);
-  if (refundsHaveGrown || now.cancelled !== previewed.cancelled) {
-    throw new Error(
-      "The orders have changed, so nothing was cancelled. Go back and preview again, or pause the sale first.",
-    );
+  const orders = pluralize(previewed.cancelled, "order");
+  let mayHaveRun = false;
+
+  async function submit() {
+    const now = await postCancellation(sale, { ...narrowed, dry_run: true });
+    // After a lost response, some or all of the orders are already cancelled, so the dry run finds fewer orders.
+    const isAsPreviewed = mayHaveRun ? now.cancelled <= previewed.cancelled : now.cancelled === previewed.cancelled;
+    if (!isAsPreviewed || BigInt(now.refund_due_minor) > BigInt(previewed.refund_due_minor)) {
+      const effect = mayHaveRun ? "this attempt cancelled nothing" : "nothing was cancelled";
+      throw new Error(`The orders have changed, so ${effect}. Go back and preview again, or pause the sale first.`);
+    }
+    const result = await postCancellation(sale, narrowed).catch((error) => {
+      mayHaveRun ||= codeOf(error) === "unavailable" || codeOf(error) === "internal";
+      throw error;
+    });
+    const skipped = hasAllIds ? result.skipped : Math.max(0, result.skipped - previewed.skipped);
+    const remark = skipped ? ` ${pluralize(skipped, "order")} had just been paid, and stayed confirmed.` : "";
+    const count = mayHaveRun ? previewed.cancelled - skipped : result.cancelled;
+    showOutcome(`Cancelled: ${pluralize(count, "order")}.${remark}`);
   }
-  await postCancellation(sale, narrowed);
+
+  const fate = `${pluralize(previewed.units, "unit")} will ${fateOfUnits(sale, Boolean(request.restock))}.`;
+  const isDone = await openDialog({
+    title: `Cancel ${orders}?`,
+    text: [previewed.units ? fate : "", refundText(previewed.refund_due_minor, sale), ...previewRemarks(previewed)],
+    confirm: `Cancel ${orders}`,
+    irreversible: true,
+    submit,
+  });
+  if (isDone) return;
+  throw new Error(
+    mayHaveRun ? "Some or all of the orders may have been cancelled. Preview again to find out." : "Nothing was cancelled.",
+  );
 }
 
 /** @param {Sale} sale */
 export function askToCancelMany(sale) {
   /** @param {Record<string, Value>} values */
-  async function preview({ buyers, ids, sku, ...options }) {
-    const nonEmpty = (/** @type {Value} */ list) => (Array.isArray(list) && list.length > 0 ? list : undefined);
+  async function preview({ buyers: buyerLines, ids: idLines, sku, ...options }) {
+    const ids = /** @type {string[]} */ (idLines).flatMap((line) => line.split(/[\s,;]+/)).filter(Boolean);
+    const foreign = ids.find((id) => !new RegExp(`^${sale.slug}\\.[\\w-]{30}$`).test(id));
+    if (foreign) throw new Error(`"${foreign}" is not the ID of an order in this sale.`);
+    const { buyers } = await resolveBuyers(sale.slug, /** @type {string[]} */ (buyerLines));
+    const nonEmpty = (/** @type {string[]} */ list) => (list.length > 0 ? list : undefined);
     const request = { buyers: nonEmpty(buyers), ids: nonEmpty(ids), sku: sku ? String(sku) : undefined, ...options };
     if (!request.buyers && !request.ids && !request.sku) throw new Error("Enter buyer IDs, order IDs or a SKU.");
     const outcome = await postCancellation(sale, { ...request, dry_run: true });
-    const remarks = previewRemarks(outcome);
-    if (outcome.cancelled === 0) throw new Error(["No order would be cancelled.", ...remarks].join(" "));
-
-    const effect = options.restock ? "go back on sale" : "be removed from the stock";
-    const done = await openDialog({
-      title: `Cancel ${pluralize(outcome.cancelled, "order")}?`,
-      text: [`${pluralize(outcome.units, "unit")} will ${effect}.`, refundText(outcome, sale), ...remarks],
-      confirm: `Cancel ${pluralize(outcome.cancelled, "order")}`,
-      irreversible: true,
-      submit: () => cancelAsPreviewed(sale, request, outcome),
-    });
-    if (!done) throw new Error("Nothing was cancelled.");
+    if (outcome.cancelled === 0) throw new Error(["No order would be cancelled.", ...previewRemarks(outcome)].join(" "));
+    await confirmAndCancel(sale, request, outcome);
   }
 
   return openDialog({
     title: "Cancel orders",
     text: ["Only orders that match all the filters you fill in are cancelled. You will see a preview first."],
     fields: [
-      listField("buyers", [], { label: "Buyer IDs", hint: "One ID per line.", multiline: true }),
-      listField("ids", [], { label: "Order IDs", hint: "One ID per line.", multiline: true }),
+      buyersField(true),
+      listField("ids", [], { label: "Order IDs", hint: "Separate the IDs with commas or line breaks.", multiline: true }),
       textField("sku", "", { optional: true }),
-      checkboxField("even_if_confirmed", false, { label: "Also cancel paid orders" }),
-      ...optionFields(),
+      checkboxField("even_if_confirmed", false, { label: "Also cancel confirmed orders" }),
+      restockField(sale),
+      noteField(),
     ],
     confirm: "Preview",
     submit: preview,
@@ -112,10 +99,12 @@ export function askToCancelMany(sale) {
 }
 
 /** @param {Schemas["Cancelled"]} outcome */
-function previewRemarks({ skipped, with_other_lines: baskets, unmatched }) {
+function previewRemarks({ matched, cancelled, skipped, with_other_lines: baskets, unmatched }) {
+  const ended = matched - cancelled - skipped;
   return [
     skipped ? `${pluralize(skipped, "paid order")} will not be cancelled.` : "",
+    ended ? `Already cancelled or failed: ${pluralize(ended, "order")}.` : "",
     baskets ? `Other items in ${pluralize(baskets, "order")} will be cancelled too.` : "",
-    unmatched.length ? `No order was found for: ${unmatched.slice(0, 10).join(", ")}.` : "",
+    unmatched.length ? `No order was found for: ${formatIds(unmatched)}.` : "",
   ].filter(Boolean);
 }

@@ -15,6 +15,7 @@ import { formatCode } from "./format.js";
  * @property {Child[]} nodes
  * @property {(afterAction?: boolean) => Promise<void>} [refresh] Reloads the view's data and updates its nodes.
  * @property {Actions} [actions]
+ * @property {() => boolean} [hasDraft] Whether the view contains input that the user has not saved yet.
  */
 
 /**
@@ -26,7 +27,7 @@ import { formatCode } from "./format.js";
  * @typedef {object} Stat
  * @property {string} name
  * @property {Child} value
- * @property {string} [remark]
+ * @property {Child} [remark]
  */
 
 /**
@@ -66,19 +67,23 @@ export function updateChildren(parent, ...children) {
 }
 
 /**
- * Updates the node `old` to match the node `fresh`. If the two nodes differ only in their children, `old` stays and its
- * children are updated. Otherwise `fresh` replaces `old`.
+ * Updates the node `old` to match the node `fresh`. If possible, `old` stays and gets the attributes and children of
+ * `fresh`. For example, a "Pause" button keeps the keyboard focus when it becomes a "Resume" button. But a button for
+ * one item or order never becomes the button for another.
  * @param {ChildNode} old
  * @param {ChildNode} fresh
  */
 function updateNode(old, fresh) {
   if (old.isEqualNode(fresh)) return;
-  const onlyChildrenDiffer = old instanceof Element && old.cloneNode().isEqualNode(fresh.cloneNode());
-  if (onlyChildrenDiffer) {
-    updateChildren(old, ...fresh.childNodes);
-  } else {
-    old.replaceWith(fresh);
+  const isSameKind = old instanceof Element && fresh instanceof Element && old.tagName === fresh.tagName;
+  if (!isSameKind || old.getAttribute("value") !== fresh.getAttribute("value")) return old.replaceWith(fresh);
+  for (const name of old.getAttributeNames()) {
+    if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
   }
+  for (const { name, value } of fresh.attributes) {
+    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+  updateChildren(old, ...fresh.childNodes);
 }
 
 /**
@@ -104,11 +109,16 @@ export function table(columns, rows, ifEmpty) {
   const body = el("tbody");
   for (const contents of rows) {
     const cells = contents.map((cell, i) => el("td", { className: specs[i].className }, cell));
-    // On a phone, each cell shows its column's heading. The CSS reads the heading from the attribute `data-heading`.
-    for (const [i, cell] of cells.entries()) cell.dataset.heading = specs[i].heading;
+    // In a narrow space, each cell shows its column's heading. The CSS reads the heading from the attribute `data-heading`.
+    for (const [i, cell] of cells.entries()) {
+      cell.dataset.heading = specs[i].heading;
+      if (/\S{20}/.test(cell.textContent) && !cell.querySelector("button")) cell.classList.add("long");
+    }
     body.append(el("tr", {}, ...cells));
   }
-  return el("div", { className: "scroll" }, el("table", {}, head, body));
+  const container = el("div", { className: "table" }, el("table", {}, head, body));
+  container.style.setProperty("--columns", String(columns.length));
+  return container;
 }
 
 /** @param {Stat[]} list */
@@ -130,7 +140,7 @@ export function section(title, ...children) {
 }
 
 /**
- * @param {string} text
+ * @param {Child} text
  * @param {"span" | "p"} tag
  */
 export function muted(text, tag = "span") {
@@ -143,6 +153,15 @@ export function muted(text, tag = "span") {
  */
 export function link(text, ...route) {
   return el("a", { href: routeToHash(route) }, text);
+}
+
+/**
+ * Creates a link that looks like a button.
+ * @param {string} text
+ * @param {...string} route
+ */
+export function buttonLink(text, ...route) {
+  return Object.assign(link(text, ...route), { className: "button" });
 }
 
 /** @param {...string} route */
@@ -174,6 +193,6 @@ export function row(...children) {
 }
 
 /** @param {string} status */
-export function badge(status) {
-  return el("span", { className: `badge ${status}` }, formatCode(status));
+export function badge(status, text = formatCode(status)) {
+  return el("span", { className: `badge ${status}` }, text);
 }

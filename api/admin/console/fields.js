@@ -12,6 +12,7 @@ let nextFieldId = 0;
 
 export class Field {
   #error = el("small", { className: "bad" });
+  #warning = el("small", { className: "warning", role: "status" });
   #parse;
   #initial;
 
@@ -32,6 +33,7 @@ export class Field {
       "div",
       { id: `notes-${nextFieldId++}` },
       el("div", {}, this.#error),
+      el("div", {}, this.#warning),
       el("small", { className: "muted" }, hint),
     );
     input.name = name;
@@ -57,6 +59,20 @@ export class Field {
     return this.#parse(this.#rawValue());
   }
 
+  /** Returns the field's value, or undefined if the input is invalid. */
+  peek() {
+    try {
+      return this.read();
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** @param {string} message A warning does not stop the user from saving. An empty string clears the warning. */
+  setWarning(message) {
+    updateChildren(this.#warning, ...(message ? [message] : []));
+  }
+
   /** @param {string} message The error to show beside the field. An empty string clears the error. */
   setError(message) {
     updateChildren(this.#error, ...(message ? [message] : []));
@@ -78,6 +94,7 @@ export function readFields(fields) {
   let allValid = true;
   for (const field of fields) {
     try {
+      field.setError("");
       values[field.name] = field.read();
       field.setError("");
     } catch (error) {
@@ -170,12 +187,14 @@ export function minutesField(name, seconds, options) {
  * @param {string} name
  * @param {number | undefined} minor
  * @param {() => Currency} currency
+ * @param {Options} options If the field is optional and left empty, its value is 0.
  */
-export function moneyField(name, minor, currency) {
+export function moneyField(name, minor, currency, options = {}) {
   const { currency_decimals: initial } = currency();
   const value = minor === undefined ? "" : (minor / 10 ** initial).toFixed(initial);
   /** @param {string} text */
   function parse(text) {
+    if (text.trim() === "") return 0;
     const { currency: code, currency_decimals: decimals } = currency();
     const [, whole, separator, fraction = ""] = /^(\d{1,12})(?:([.,])(\d+))?$/.exec(text.trim()) ?? [];
     const mayBeThousands = separator === "," && fraction.length === 3;
@@ -184,7 +203,7 @@ export function moneyField(name, minor, currency) {
     }
     return Number(whole + fraction.padEnd(decimals, "0"));
   }
-  return new Field(name, el("input", { value, inputMode: "decimal", autocomplete: "off" }), parse, {});
+  return new Field(name, el("input", { value, inputMode: "decimal", autocomplete: "off" }), parse, options);
 }
 
 /**

@@ -45,6 +45,15 @@ export function formatLines(lines) {
   return lines.map((line) => `${line.quantity} × ${line.sku}`).join(", ");
 }
 
+/**
+ * Lists the first few IDs. Each ID is in quotation marks, because an ID may contain spaces and commas.
+ * @param {string[]} ids
+ */
+export function formatIds(ids) {
+  const shown = ids.slice(0, 20).map((id) => `"${id}"`);
+  return shown.join(", ") + (ids.length > shown.length ? ` and ${formatCount(ids.length - shown.length)} more` : "");
+}
+
 /** @type {Record<string, string>} The label that the console shows for each field of the API. */
 export const LABELS = {
   slug: "Short name",
@@ -69,6 +78,10 @@ export const LABELS = {
   price_minor: "Price",
   stock: "Stock",
   pools: "Pools",
+  amount_minor: "Amount",
+  discount_minor: "Discount",
+  keep_minor: "Fee to keep",
+  refund_reference: "Refund ID",
 };
 
 /**
@@ -77,10 +90,12 @@ export const LABELS = {
  * @param {string} message
  */
 export function formatErrorMessage(message) {
-  const withLabels = message.replace(
-    /"[^"]*"|\bslug\b|\b[a-z]+(?:_[a-z]+)+\b/g,
-    (word) => LABELS[word]?.toLowerCase() ?? word,
+  // A message about one item starts with the item's SKU and a colon. A SKU is the user's text, so it must not change.
+  const [, subject = "", rest] = /^(\S+: )?(.*)$/s.exec(message.replace(/^\w+\[\d+\]\./, "")) ?? [];
+  const withLabels = rest.replace(
+    /"[^"]*"|\bslug\b|\bsku\b|\b[a-z]+(?:_[a-z]+)+\b/g,
+    (word) => LABELS[word]?.replace(/^[A-Z][a-z]/, (start) => start.toLowerCase()) ?? word,
   );
-  const sentence = withLabels.charAt(0).toUpperCase() + withLabels.slice(1);
+  const sentence = subject ? subject + withLabels : withLabels.charAt(0).toUpperCase() + withLabels.slice(1);
   return sentence.endsWith(".") ? sentence : `${sentence}.`;
 }

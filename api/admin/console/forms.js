@@ -1,5 +1,6 @@
 // Forms and dialogs. A form keeps the user's input after any error.
 
+import { codeOf } from "./api.js";
 import { el, updateChildren } from "./dom.js";
 import { ValidationError, readFields } from "./fields.js";
 import { formatErrorMessage } from "./format.js";
@@ -8,6 +9,7 @@ import { formatErrorMessage } from "./format.js";
 /** @import { Field, Value } from "./fields.js" */
 
 const OPENING_MS = 700;
+const REFRESH_MS = 1000;
 
 /**
  * If the error message starts with the name of a field, this function shows the message beside that field and returns
@@ -65,29 +67,40 @@ export function form({ children, buttons, submit, showFieldError }) {
  * progress.
  * @param {object} question
  * @param {string} question.title
- * @param {Child[]} [question.text] Paragraphs that explain what the action will do.
+ * @param {Child[] | (() => Child[])} [question.text] Paragraphs that explain what the action will do. If they depend on
+ *   data that can change, pass a function. The dialog calls the function every second, and after any input.
+ * @param {() => Promise<unknown>} [question.refresh] Reloads the data for the text.
  * @param {Field[]} [question.fields]
  * @param {string} question.confirm The label of the confirm button.
  * @param {boolean} [question.irreversible] Whether to warn that the action cannot be undone.
  * @param {(values: Record<string, Value>) => Promise<unknown>} question.submit
  * @returns {Promise<boolean>} Resolves when the dialog closes. The value is true if the action was carried out.
  */
-export function openDialog({ title, text = [], fields = [], confirm, irreversible = false, submit }) {
+export function openDialog({ title, text = [], refresh, fields = [], confirm, irreversible = false, submit }) {
   const yes = el("button", { name: "yes", className: irreversible ? "primary danger" : "primary" }, confirm);
   // If the dialog has no fields, the button "Go back" gets the keyboard focus. A user may open the dialog with Enter
   // and accidentally press Enter again. The second key press then closes the dialog instead of confirming the action.
   const no = el("button", { name: "no", type: "button", autofocus: fields.length === 0 }, "Go back");
-  const paragraphs = [...text, irreversible ? "This cannot be undone." : ""]
-    .filter(Boolean)
-    .map((part) => el("p", {}, part));
+  const paragraphs = el("div", { className: "stack" });
+  function showText() {
+    const parts = [...(typeof text === "function" ? text() : text), irreversible ? "This cannot be undone." : ""];
+    updateChildren(paragraphs, ...parts.filter(Boolean).map((part) => el("p", {}, part)));
+  }
+  async function keepTextFresh() {
+    while (dialog.open) {
+      showText();
+      await new Promise((resume) => setTimeout(resume, REFRESH_MS));
+      await refresh?.().catch(() => {}); // The page behind the dialog shows the error.
+    }
+  }
   const grid = el("div", { className: fields.length > 4 ? "fields" : "stack" }, ...fields.map((field) => field.node));
   let done = false;
   const content = form({
-    children: [el("h2", {}, title), ...paragraphs, grid],
+    children: [el("h2", {}, title), paragraphs, grid],
     buttons: [yes, no],
     showFieldError: (message) => showErrorAtField(message, fields),
     submit: async () => {
-      await submit(readFields(fields));
+      await submit(readFields(fields)).finally(showText);
       done = true;
       dialog.close();
     },
@@ -99,7 +112,9 @@ export function openDialog({ title, text = [], fields = [], confirm, irreversibl
   no.onclick = () => content.ariaBusy === "true" || dialog.close();
   dialog.onkeydown = (event) => event.key !== "Escape" || content.ariaBusy !== "true";
   document.body.append(dialog);
+  content.addEventListener("input", showText);
   dialog.showModal();
+  keepTextFresh();
   return new Promise((resolve) => {
     dialog.onclose = () => {
       dialog.remove();
@@ -109,34 +124,70 @@ export function openDialog({ title, text = [], fields = [], confirm, irreversibl
 }
 
 /**
- * Opens a dialog that edits an object, and saves only the fields that the user changed. If someone else has changed one
- * of the same fields in the meantime, the dialog shows a warning and the user must save again.
+ * If there are warnings, this function shows them in a dialog. It throws unless the user chooses to go on.
+ * @param {string[]} warnings
+ * @param {string} confirm The label of the confirm button.
+ */
+export async function confirmWarnings(warnings, confirm) {
+  if (warnings.length === 0) return;
+  const isConfirmed = await openDialog({ title: "Are you sure?", text: warnings, confirm, submit: async () => {} });
+  if (!isConfirmed) throw new ValidationError();
+}
+
+/**
+ * Opens a dialog that edits an object, and saves only the fields that the user changed. The server refuses the edit if
+ * someone else has changed one of the same fields. The dialog then shows the other value, and the user must save again.
  * @template {object} T
  * @param {object} edit
  * @param {string} edit.title
- * @param {Child[]} edit.text
+ * @param {Child[] | (() => Child[])} edit.text
  * @param {Field[]} edit.fields
  * @param {T} edit.original The version of the object that the fields show when the dialog opens.
  * @param {() => Promise<T>} edit.load Fetches the current version of the object.
  * @param {(name: string, value: Value) => string} edit.formatValue Formats a field's value for the warning.
- * @param {(changes: Record<string, Value>) => Promise<unknown>} edit.save
+ * @param {(changes: Record<string, Value>) => string[]} [edit.warningsFor]
+ * @param {(body: object) => Promise<unknown>} edit.save
  */
-export function openEditDialog({ title, text, fields, original, load, formatValue, save }) {
+export function openEditDialog({ title, text, fields, original, load, formatValue, warningsFor, save }) {
+  /**
+   * The API leaves out a field that is empty.
+   * @param {T} object
+   * @param {string} name
+   * @returns {Value}
+   */
+  const valueOf = (object, name) => /** @type {Value} */ (Reflect.get(object, name)) ?? (name === "pools" ? [] : "");
+  /** The value of each field that the user has last been shown. */
+  const seen = new Map(fields.map(({ name }) => [name, valueOf(original, name)]));
+
+  /** @param {Field[]} changed */
+  async function saveIfUnchanged(changed) {
+    const changes = readFields(changed);
+    try {
+      await save({ ...changes, expect: Object.fromEntries(changed.map(({ name }) => [name, seen.get(name)])) });
+    } catch (error) {
+      if (codeOf(error) !== "changed_since") throw error;
+      const current = await load();
+      const differs = (/** @type {string} */ name, /** @type {Value} */ value) => {
+        return JSON.stringify(valueOf(current, name)) !== JSON.stringify(value);
+      };
+      // A field may already have the user's value, for example if the response to an earlier attempt was lost.
+      const unsaved = changed.filter(({ name }) => differs(name, changes[name]));
+      const conflicts = unsaved.filter(({ name }) => differs(name, seen.get(name)));
+      for (const field of conflicts) {
+        seen.set(field.name, valueOf(current, field.name));
+        const theirValue = formatValue(field.name, seen.get(field.name));
+        field.setError(`Someone has just changed this to ${theirValue}. Save again to overwrite their change.`);
+      }
+      if (conflicts.length > 0) throw new ValidationError();
+      if (unsaved.length === changed.length) throw new Error("Someone else is editing too. Please save again.");
+      await saveIfUnchanged(unsaved);
+    }
+  }
+
   async function submit() {
     const changed = fields.filter((field) => field.isChanged);
-    const changes = readFields(changed);
-    const before = original;
-    original = await load();
-    const conflicts = changed.filter(({ name }) => {
-      const now = JSON.stringify(Reflect.get(original, name));
-      return now !== JSON.stringify(Reflect.get(before, name)) && now !== JSON.stringify(changes[name]);
-    });
-    for (const field of conflicts) {
-      const theirValue = formatValue(field.name, /** @type {Value} */ (Reflect.get(original, field.name)));
-      field.setError(`Someone has just changed this to ${theirValue}. Save again to overwrite their change.`);
-    }
-    if (conflicts.length > 0) throw new ValidationError();
-    await save(changes);
+    await confirmWarnings(warningsFor?.(readFields(changed)) ?? [], "Save anyway");
+    await saveIfUnchanged(changed);
   }
   return openDialog({ title, text, fields, confirm: "Save", submit });
 }

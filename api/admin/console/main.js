@@ -2,11 +2,14 @@
 // the view's buttons.
 
 import { apiPath, callApi } from "./api.js";
+import { refreshHealth, showOutcome, showStale } from "./banners.js";
 import { logView } from "./change-log.js";
 import { auditView, doctorView } from "./diagnostics.js";
-import { updateChildren } from "./dom.js";
+import { el, link, updateChildren } from "./dom.js";
 import { formatErrorMessage } from "./format.js";
+import { orderListView } from "./order-list.js";
 import { orderView } from "./order.js";
+import { publishView } from "./publish.js";
 import { refundsView } from "./refunds.js";
 import { saleFormView } from "./sale-form.js";
 import { salesView } from "./sale-list.js";
@@ -21,45 +24,57 @@ const REFRESH_INTERVAL_MS = 2000;
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 const searchForm = /** @type {HTMLFormElement} */ (document.querySelector("#search"));
 const roleLabel = /** @type {Element} */ (document.querySelector("#role"));
-/** The banner that is visible for as long as the view cannot be loaded or refreshed. */
-const staleBanner = /** @type {HTMLElement} */ (document.querySelector("#trouble"));
-/** The banner for a failed action. Visible until the user closes the banner or a later action succeeds. */
-const failureBanner = /** @type {HTMLElement} */ (document.querySelector("#failure"));
 
 // This counter increases each time a view is opened. The refresh loop of the previous view stops when it sees that the
 // counter has changed.
 let latestNavigation = 0;
 /** @type {View | undefined} */
 let currentView;
+/** @type {Map<string, View>} The views that contain unsaved input, by hash. The Back button must not lose that input. */
+const drafts = new Map();
 
 /**
  * @param {string} hash Such as "#/sales/kicks".
  * @returns {Promise<View>}
  */
 async function loadView(hash) {
-  const [kind, name, part] = hash.slice("#/".length).split("/").map(decodeURIComponent);
+  const [kind, name, part, ...filters] = hash.slice("#/".length).split("/").map(decodeURIComponent);
 
   /** @type {Schemas["Whoami"]} */
-  const { role } = await callApi(apiPath("whoami"));
+  const { role, door_url: doorUrl } = await callApi(apiPath("whoami"));
   const isOperator = role === "operator";
   updateChildren(roleLabel, isOperator ? "" : "read only");
 
-  if (kind === "sales" && part === "copy") return saleFormView(name);
+  if (kind === "new" || (kind === "sales" && part === "copy")) {
+    if (!isOperator) return readOnlyView();
+    const draft = drafts.get(hash);
+    const view = draft?.hasDraft?.() ? draft : await saleFormView(name);
+    drafts.set(hash, view);
+    return view;
+  }
+  if (kind === "sales" && part === "orders") return orderListView(name, filters, isOperator);
+  if (kind === "sales" && part === "publish") return publishView(name, doorUrl);
   if (kind === "sales" && part === "log") return logView(name);
   if (kind === "sales" && part === "refunds") return refundsView(name, isOperator);
   if (kind === "sales" && part === "audit") return auditView(name, isOperator);
   if (kind === "sales") return saleView(name, isOperator);
-  if (kind === "new") return saleFormView();
   if (kind === "orders") return orderView(name, isOperator);
   if (kind === "search") return searchView(name);
   if (kind === "doctor") return doctorView();
   return salesView(isOperator);
 }
 
-/** @param {string} message An empty string hides the banner. */
-function showStaleBanner(message) {
-  updateChildren(staleBanner, message);
-  staleBanner.hidden = !message;
+/** @returns {View} */
+function readOnlyView() {
+  const text = el("p", {}, "Your key can only read data. To create a sale, you need an admin key.");
+  return { title: "Read only", nodes: [el("h1", {}, "You cannot create a sale"), text, link("Show all sales")] };
+}
+
+async function watchHealth() {
+  for (;;) {
+    if (!document.hidden) await refreshHealth();
+    await new Promise((resume) => setTimeout(resume, REFRESH_INTERVAL_MS));
+  }
 }
 
 /**
@@ -71,6 +86,8 @@ async function showView() {
   const navigation = latestNavigation;
   currentView = undefined;
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  showOutcome("");
+  showStale("");
 
   while (navigation === latestNavigation) {
     try {
@@ -80,16 +97,17 @@ async function showView() {
         currentView = view;
         main.replaceChildren(...view.nodes);
         document.title = `${view.title} · Doorbuster`;
-        if (navigation > 1) main.focus();
+        scrollTo(0, 0);
+        if (navigation > 1) main.focus({ preventScroll: true });
       } else if (!document.hidden) {
         await currentView.refresh?.();
       }
-      if (navigation === latestNavigation) showStaleBanner("");
+      if (navigation === latestNavigation) showStale("");
     } catch (error) {
       if (navigation !== latestNavigation) return;
       const message = formatErrorMessage(/** @type {Error} */ (error).message);
       if (!currentView) main.replaceChildren();
-      showStaleBanner(currentView ? `${message} What you see may be out of date.` : message);
+      showStale(currentView ? `${message} What you see may be out of date.` : message);
     }
     await new Promise((resume) => setTimeout(resume, REFRESH_INTERVAL_MS));
   }
@@ -103,15 +121,12 @@ async function runButton({ target: button, detail: clicks }) {
   // pointer.
   if (!run || clicks > 1) return;
   const label = button.ariaLabel ?? button.textContent;
+  showOutcome("");
   try {
     await run(button.value);
-    failureBanner.hidden = true;
   } catch (error) {
-    updateChildren(
-      failureBanner.children[0],
-      `“${label}” failed. ${formatErrorMessage(/** @type {Error} */ (error).message)}`,
-    );
-    failureBanner.hidden = false;
+    const message = formatErrorMessage(/** @type {Error} */ (error).message);
+    showOutcome(`“${label}” failed. ${message}`, true);
   }
   await view.refresh?.(true).catch(() => {}); // The next periodic refresh will show the error.
   const focusIsLost = !button.isConnected && document.activeElement === document.body;
@@ -128,7 +143,10 @@ function search(event) {
 }
 
 main.addEventListener("click", runButton);
-failureBanner.querySelector("button")?.addEventListener("click", () => (failureBanner.hidden = true));
+addEventListener("beforeunload", (event) => {
+  if ([...drafts.values()].some((view) => view.hasDraft?.())) event.preventDefault();
+});
 searchForm.addEventListener("submit", search);
 addEventListener("hashchange", showView);
 showView();
+watchHealth();

@@ -1,13 +1,14 @@
 // The view of one order, with the buttons for customer support.
 
 import { fetchOrder, fetchSale } from "./api.js";
-import { askToBlock, askToErase, unblock } from "./buyers.js";
-import { askToCancelOrder } from "./cancellations.js";
+import { askToBlock, unblock } from "./buyers.js";
 import { historyTable } from "./change-log.js";
 import { actionButton, badge, el, link, muted, numeric, section, statCards, table, updateChildren } from "./dom.js";
+import { askToEraseBuyer } from "./erasures.js";
 import { formatCode, formatCount, formatMoney, formatTime } from "./format.js";
-import { askToChangeOrder } from "./order-change.js";
-import { askToMarkRefunded, hasRefundDue } from "./refunds.js";
+import { askToCancelOrder, mayCancel } from "./order-cancel.js";
+import { askToChangeOrder, mayChange } from "./order-change.js";
+import { askToRecordPayment, askToRecordRefund, hasRefundDue, netAmount } from "./payments.js";
 
 /** @import { OrderDetails, Payment, Sale, Schemas } from "./api.js" */
 /** @import { Actions, View } from "./dom.js" */
@@ -19,7 +20,7 @@ import { askToMarkRefunded, hasRefundDue } from "./refunds.js";
  */
 export async function orderView(id, isOperator) {
   let order = await fetchOrder(id);
-  const sale = await fetchSale(order.sale);
+  let sale = await fetchSale(order.sale);
   const pane = el("div", { className: "stack" });
 
   function show() {
@@ -31,6 +32,7 @@ export async function orderView(id, isOperator) {
       isOperator && sale.state === "ended" ? muted("You can erase the buyer when the sale has closed.", "p") : "",
       orderStats(order, sale),
       section("Items", linesTable(order.lines, sale)),
+      order.first_lines ? section("First ordered", linesTable(order.first_lines, sale)) : "",
       order.metadata ? section("Metadata", metadataTable(order.metadata)) : "",
       section("Payments", paymentsTable(order.payments, sale, isOperator)),
       section("History", historyTable([reserved, ...order.history], sale)),
@@ -38,7 +40,7 @@ export async function orderView(id, isOperator) {
   }
 
   async function refresh() {
-    order = await fetchOrder(id);
+    [order, sale] = await Promise.all([fetchOrder(id), fetchSale(sale.slug)]);
     show();
   }
 
@@ -46,11 +48,12 @@ export async function orderView(id, isOperator) {
   /** @type {Actions} */
   const actions = {
     cancel: () => askToCancelOrder(order, sale),
-    change: () => askToChangeOrder(order, sale),
-    block: () => askToBlock(sale.slug, order.buyer),
+    change: () => askToChangeOrder(order, () => sale),
+    pay: () => askToRecordPayment(order, sale),
+    block: () => askToBlock(sale.slug, [order.buyer]),
     unblock: () => unblock(sale.slug, order.buyer),
-    erase: () => askToErase(order.buyer),
-    refunded: (reference) => askToMarkRefunded(order, reference, sale),
+    erase: () => askToEraseBuyer(order.buyer),
+    refunded: (reference) => askToRecordRefund(order, reference, sale),
   };
   return { title: "Order", nodes: [pane], refresh, actions };
 }
@@ -61,9 +64,12 @@ export async function orderView(id, isOperator) {
  */
 function buttonsFor(order, sale) {
   const buttons = [];
-  if (order.status === "unpaid" || order.status === "confirmed") buttons.push(actionButton("change", "Change items"));
-  if (order.status !== "cancelled" && order.status !== "failed") buttons.push(actionButton("cancel", "Cancel order"));
-  if (sale.state === "closed") return [...buttons, actionButton("erase", "Erase buyer", "", "danger")];
+  if (Number(order.balance_minor) > 0) buttons.push(actionButton("pay", "Record a payment", "", "primary"));
+  if (mayChange(order)) buttons.push(actionButton("change", "Change items"));
+  if (mayCancel(order)) buttons.push(actionButton("cancel", "Cancel order"));
+  if (sale.state === "closed") {
+    return order.buyer_erased ? buttons : [...buttons, actionButton("erase", "Erase buyer", "", "danger")];
+  }
   return [
     ...buttons,
     order.buyer_blocked ? actionButton("unblock", "Unblock buyer") : actionButton("block", "Block buyer"),
@@ -79,9 +85,22 @@ function orderStats(order, sale) {
     { name: "Status", value: badge(order.status), remark: statusRemark(order) },
     { name: "Buyer", value: buyerLink(order) },
     { name: "Total", value: formatMoney(order.total_minor, sale) },
+    ...balanceStats(order, sale),
     { name: "Sale", value: link(sale.title, "sales", sale.slug) },
     ...drawStats(order),
   ]);
+}
+
+/**
+ * @param {OrderDetails} order
+ * @param {Sale} sale
+ */
+function balanceStats(order, sale) {
+  const balance = BigInt(order.balance_minor);
+  const kept = order.payments.reduce((sum, payment) => sum + netAmount(payment) - BigInt(payment.due_minor), 0n);
+  if (balance > 0) return [{ name: "Balance", value: formatMoney(balance, sale), remark: "the buyer must still pay this" }];
+  if (balance < 0) return [{ name: "Balance", value: formatMoney(-balance, sale), remark: "you must refund this" }];
+  return order.status === "cancelled" && kept > 0 ? [{ name: "Fee kept", value: formatMoney(kept, sale) }] : [];
 }
 
 /** @param {OrderDetails} order */
@@ -107,9 +126,10 @@ function statusRemark(order) {
  * @param {Sale} sale
  */
 function linesTable(lines, sale) {
-  const columns = ["SKU", numeric("Quantity"), numeric("Price"), numeric("Total")];
+  const columns = ["SKU", "Name", numeric("Quantity"), numeric("Price"), numeric("Total")];
   const rows = lines.map((line) => [
     line.sku,
+    sale.items?.find(({ sku }) => sku === line.sku)?.name ?? "",
     formatCount(line.quantity),
     formatMoney(line.price_minor, sale),
     formatMoney(line.price_minor * line.quantity, sale),
@@ -134,8 +154,8 @@ function paymentsTable(payments, sale, withButtons) {
     numeric("Amount"),
     numeric("Discount"),
     numeric("Refunded"),
+    numeric("To refund"),
     "Status",
-    "Reason",
     "When",
     "Actions",
   ];
@@ -144,11 +164,11 @@ function paymentsTable(payments, sale, withButtons) {
     formatMoney(payment.amount_minor, sale),
     formatMoney(payment.discount_minor, sale),
     formatMoney(payment.refunded_minor, sale),
-    badge(payment.status),
-    payment.reason ?? "",
+    formatMoney(payment.due_minor, sale),
+    el("span", {}, badge(payment.status), payment.reason ? ` (${payment.reason})` : ""),
     formatTime(payment.at),
-    withButtons && hasRefundDue(payment)
-      ? actionButton("refunded", "Mark as refunded", payment.reference)
+    withButtons && (hasRefundDue(payment) || netAmount(payment) > 0)
+      ? actionButton("refunded", hasRefundDue(payment) ? "Mark as refunded" : "Record a refund", payment.reference)
       : "",
   ]);
   return table(columns, rows, "No payment has been reported.");

@@ -1,10 +1,13 @@
-// The actions that an operator can take on a sale: pause, resume, edit, end, draw and delete.
+// The actions that an operator can take on a sale: pause, resume, edit, end, draw, erase and delete.
 
 import { apiPath, callApi, fetchSale, serverNow } from "./api.js";
 import { navigate } from "./dom.js";
+import { askToEraseSale } from "./erasures.js";
 import { textField } from "./fields.js";
-import { formatMoney, pluralize } from "./format.js";
+import { formatMoney, formatTime, pluralize } from "./format.js";
 import { openDialog, openEditDialog } from "./forms.js";
+import { isInEarlyAccess } from "./sale-list.js";
+import { linkTimes, settingsWarnings, watchBasketLimit } from "./sale-warnings.js";
 import { formatSetting, settingsFields } from "./settings-fields.js";
 
 /** @import { Sale, Schemas } from "./api.js" */
@@ -17,17 +20,18 @@ import { formatSetting, settingsFields } from "./settings-fields.js";
 export function saleActions(current) {
   return {
     pause: (sku) => setPaused(current(), sku, true),
-    resume: (sku) => askToResume(current(), sku),
-    edit: () => askToEditSale(current()),
-    end: () => askToEnd(current()),
-    drawNow: () => askToDraw(current()),
+    resume: (sku) => askToResume(current, sku),
+    edit: () => askToEditSale(current),
+    end: () => askToEnd(current),
+    drawNow: () => askToDraw(current),
+    erase: () => askToEraseSale(current()),
     delete: () => askToDelete(current()),
   };
 }
 
 /**
  * @param {Sale} sale
- * @param {Schemas["SaleChange"]} settings
+ * @param {Schemas["SaleEdit"]} settings
  */
 function patchSale(sale, settings) {
   return callApi(apiPath("sales", sale.slug), "PATCH", settings);
@@ -46,68 +50,80 @@ function setPaused(sale, sku, paused) {
  * Asks for confirmation before resuming a sale or an item, because an operator can press "Resume" by accident. Suppose
  * that two operators both want to pause a sale. After the first operator presses "Pause", the same button changes to
  * "Resume" on the second operator's screen. The second operator may press that button without noticing the change.
- * @param {Sale} sale
+ * @param {() => Sale} current
  * @param {string} sku
  */
-function askToResume(sale, sku) {
+function askToResume(current, sku) {
+  function effect() {
+    const sale = current();
+    if (sale.state === "ended" || sale.state === "closed") return "The sale has ended, so buyers still cannot order.";
+    if (sku && sale.paused) return "The whole sale is paused, so buyers still cannot order this item.";
+    if (isInEarlyAccess(sale)) return "Buyers with early access will be able to order immediately.";
+    const start = formatTime(sale.early_starts_at ?? sale.starts_at);
+    if (sale.state === "scheduled") return `The sale has not started yet. The first orders are possible on ${start}.`;
+    const serves = sale.totals.waiting > 0 && sale.draw?.state !== "pending";
+    return `Buyers will be able to order immediately.${serves ? " Available units will go to the waiting orders." : ""}`;
+  }
   return openDialog({
-    title: `Resume ${sku || sale.title}?`,
-    text: ["Buyers will be able to order immediately. Available units will go to the orders on the waiting list."],
+    title: `Resume ${sku || current().title}?`,
+    text: () => [effect()],
     confirm: "Resume",
-    submit: () => setPaused(sale, sku, false),
+    submit: () => setPaused(current(), sku, false),
   });
 }
 
-/** @param {Sale} sale */
-function askToEditSale(sale) {
-  const fields = settingsFields(sale);
+/** @param {() => Sale} current */
+function askToEditSale(current) {
+  const sale = current();
+  const drawIsOver = new Date(sale.draw_at ?? "") <= serverNow();
+  const fields = settingsFields(sale).filter(({ name }) => name !== "draw_at" || !drawIsOver);
+  linkTimes(fields);
+  watchBasketLimit(fields);
   return openEditDialog({
     title: `Edit ${sale.title}`,
-    text: ["Your changes do not affect existing orders."],
+    text: ["Orders that already have their units keep those units, and their payment deadlines."],
     fields,
     original: sale,
     load: () => fetchSale(sale.slug),
     formatValue: (name, value) => formatSetting(name, value, sale),
-    save: (changes) => {
-      // Refuse an end time or draw time in the past. Such a time would end the sale or start the draw without a
-      // warning. The console has separate buttons for ending and drawing, which show a warning first.
-      for (const name of ["ends_at", "draw_at"]) {
-        if (new Date(String(changes[name])) <= serverNow()) throw new Error(`${name} must not be in the past`);
-      }
-      return patchSale(sale, changes);
-    },
+    warningsFor: (changes) => settingsWarnings(changes, current()),
+    save: (body) => patchSale(sale, body),
   });
 }
 
-/** @param {Sale} sale */
-function askToEnd(sale) {
-  const { unpaid, waiting } = sale.totals;
-  const cancelsDraw = sale.draw?.state === "pending" && new Date(sale.draw.draw_at) > serverNow();
+/** @param {() => Sale} current */
+function askToEnd(current) {
+  function text() {
+    const { totals, draw } = current();
+    return [
+      "The sale will accept no more orders.",
+      totals.unpaid ? `${pluralize(totals.unpaid, "unpaid order")} can still be paid within the payment window.` : "",
+      totals.waiting ? `${pluralize(totals.waiting, "waiting order")} will fail, even if you reopen the sale.` : "",
+      draw?.state === "pending" && new Date(draw.draw_at) > serverNow() ? "There will be no draw." : "",
+      totals.unpaid
+        ? "The sale closes for good when no unpaid orders are left. Until then, you can reopen it by editing its end."
+        : "No order is unpaid, so the sale closes for good after a few seconds.",
+    ];
+  }
   return openDialog({
-    title: `End ${sale.title} now?`,
-    text: [
-      "The sale will accept no more orders. The sale will close permanently when no unpaid orders are left.",
-      unpaid ? `${pluralize(unpaid, "unpaid order")} can still be paid within the payment window.` : "",
-      waiting ? `${pluralize(waiting, "waiting order")} will fail.` : "",
-      cancelsDraw ? "There will be no draw." : "",
-    ],
+    title: `End ${current().title} now?`,
+    text,
     confirm: "End the sale",
-    irreversible: true,
-    submit: () => patchSale(sale, { ends_at: serverNow().toISOString() }),
+    submit: () => patchSale(current(), { ends_at: serverNow().toISOString() }),
   });
 }
 
-/** @param {Sale} sale */
-function askToDraw(sale) {
+/** @param {() => Sale} current */
+function askToDraw(current) {
   return openDialog({
     title: "Run the draw now?",
-    text: [
-      `The draw will include ${pluralize(sale.totals.waiting, "order")}.`,
+    text: () => [
+      `The draw will include ${pluralize(current().totals.waiting, "order")}.`,
       "Later orders will join the end of the waiting list.",
     ],
     confirm: "Draw now",
     irreversible: true,
-    submit: () => patchSale(sale, { draw_at: serverNow().toISOString() }),
+    submit: () => patchSale(current(), { draw_at: serverNow().toISOString() }),
   });
 }
 

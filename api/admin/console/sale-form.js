@@ -3,14 +3,14 @@
 import { apiPath, callApi, serverNow } from "./api.js";
 import { el, muted, navigate, section } from "./dom.js";
 import { ValidationError, checkboxField, readFields, textField, toLocalInputValue } from "./fields.js";
-import { form, showErrorAtField } from "./forms.js";
+import { confirmWarnings, form, showErrorAtField } from "./forms.js";
 import { ItemImport } from "./item-import.js";
 import { RepeatableFields } from "./repeatable-fields.js";
+import { linkTimes, settingsWarnings, watchBasketLimit } from "./sale-warnings.js";
 import { itemFields, poolFields, settingsFields } from "./settings-fields.js";
 
 /** @import { Currency, NewItem, Sale, Schemas } from "./api.js" */
 /** @import { View } from "./dom.js" */
-/** @import { Field } from "./fields.js" */
 
 const HOUR_MS = 3600000;
 const MAX_EDITABLE_ITEMS = 50;
@@ -59,38 +59,6 @@ function pausedField(item) {
 }
 
 /**
- * Returns the date and the time in a field as milliseconds, or NaN if the field is empty. The value is read as UTC,
- * where every day has 24 hours.
- * @param {{value: string}} input
- */
-function clockReading(input) {
-  return Date.parse(`${input.value}Z`);
-}
-
-/**
- * Sets the sale's start time to its default, and makes the other time fields move with the start time. For example, if
- * the start time becomes one hour later, the end time also becomes one hour later. After the user has edited one of the
- * other time fields, that field stops moving with the start time. The times keep their local hours, even if the clocks
- * change for daylight saving time.
- * @param {Field[]} fields
- */
-function linkTimes(fields) {
-  const times = fields.filter(({ name }) => name.endsWith("_at")).map(({ input }) => input);
-  const [start, ...others] = times;
-  const offsets = new Map(others.map((input) => [input, clockReading(input) - clockReading(start)]));
-  for (const input of others) input.addEventListener("input", () => offsets.delete(input));
-  function shiftOtherTimes() {
-    for (const [input, offset] of offsets) {
-      const time = clockReading(start) + offset;
-      if (time) input.value = new Date(time).toISOString().slice(0, 19).replace(/:00$/, "");
-    }
-  }
-  start.addEventListener("input", shiftOtherTimes);
-  start.value = toLocalInputValue(new Date(defaultStart()));
-  shiftOtherTimes();
-}
-
-/**
  * @param {string} [original] The slug of the sale to copy.
  * @returns {Promise<View>}
  */
@@ -103,8 +71,13 @@ export async function saleFormView(original) {
     hint: "Used in URLs. Use only a-z, 0-9 and hyphens. You cannot change this name later.",
   });
   const code = textField("currency", start.currency, { hint: "For example, EUR. The currency cannot be changed." });
-  const settings = [slug, code, ...settingsFields(start)];
+  const settings = [slug, code, ...settingsFields({ ...start, title: "" })]; // A copy needs its own title.
   linkTimes(settings);
+  watchBasketLimit(settings);
+  const startInput = /** @type {HTMLInputElement} */ (settings.find(({ name }) => name === "starts_at")?.input);
+  startInput.value = toLocalInputValue(new Date(defaultStart()));
+  startInput.dispatchEvent(new Event("input"));
+  let hasDraft = false;
   /** @type {RepeatableFields<Schemas["NewPool"]>} */
   const pools = new RepeatableFields("pool", poolFields);
   /** @type {RepeatableFields<NewItem>} */
@@ -142,16 +115,19 @@ export async function saleFormView(original) {
     });
     // Validate all fields together first, so that the user sees every error at once.
     readFields([...settings, ...pools.filled().flat(), ...typed.flat()]);
+    const chosen = readFields(settings);
     const definition = {
-      ...readFields(settings),
+      ...chosen,
       pools: pools.filled().map(readFields),
-      items: [...typed.map(readFields), ...(await file.read())],
+      items: [...typed.map(readFields), ...(await file.previewedItems())],
     };
     if (definition.items.length === 0) throw new Error("Add at least one item, or choose a file with items.");
+    await confirmWarnings(settingsWarnings(chosen), "Create anyway");
     /** @type {Sale} */
     const created = await callApi(apiPath("sales"), "POST", definition).catch((error) => {
       throw error.cause === "sale_exists" ? new Error("slug is already used by an existing or deleted sale") : error;
     });
+    hasDraft = false;
     navigate("sales", created.slug);
   }
 
@@ -179,5 +155,15 @@ export async function saleFormView(original) {
     ),
   ];
   const buttons = [el("button", { name: "create", className: "primary" }, "Create the sale")];
-  return { title, nodes: [el("h1", {}, title), form({ children, buttons, submit, showFieldError })] };
+  const content = form({ children, buttons, submit, showFieldError });
+  content.addEventListener("input", () => (hasDraft = true));
+  // The items in a file depend on the currency and the pools. Removing a pool causes a click, but no "change" event.
+  code.node.addEventListener("change", () => file.refresh());
+  for (const type of ["change", "click"]) pools.node.addEventListener(type, () => file.refresh());
+  // In a form this long, people press Enter to finish a field. That must not create the sale.
+  content.addEventListener("keydown", (event) => {
+    const isTextInput = event.target instanceof HTMLInputElement && event.target.type !== "file";
+    if (event.key === "Enter" && isTextInput) event.preventDefault();
+  });
+  return { title, nodes: [el("h1", {}, title), content], hasDraft: () => hasDraft };
 }

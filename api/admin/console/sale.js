@@ -2,13 +2,14 @@
 
 import { ordersChart, refusalsTable } from "./activity.js";
 import { apiPath, callApi, fetchSale } from "./api.js";
-import { askToBlock, blockedList, unblock } from "./buyers.js";
+import { askWhomToBlock, blockedList, unblock } from "./buyers.js";
 import { askToCancelMany } from "./cancellations.js";
 import { historyTable } from "./change-log.js";
-import { actionButton, el, link, muted, row, section, statCards, updateChildren } from "./dom.js";
-import { formatCount, formatMoney, formatTime } from "./format.js";
+import { actionButton, buttonLink, el, link, muted, row, section, statCards, updateChildren } from "./dom.js";
+import { LABELS, formatCount, formatMoney, formatTime } from "./format.js";
 import { saleActions } from "./sale-actions.js";
 import { stateBadges } from "./sale-list.js";
+import { formatSetting } from "./settings-fields.js";
 import { stockActions } from "./stock-actions.js";
 import { isGateKnown, itemsTable, poolsTable } from "./stock-tables.js";
 import { waitlistSection } from "./waitlist.js";
@@ -36,6 +37,7 @@ export async function saleView(slug, isOperator) {
     addItem: el("span"),
     items: el("div"),
     pools: el("div", { id: "pools" }),
+    settings: el("div", { id: "settings" }),
     blocked: el("section", { id: "blocked" }),
     log: el("div", { id: "log" }),
   };
@@ -69,6 +71,7 @@ export async function saleView(slug, isOperator) {
     updateChildren(panes.totals, saleStats(sale));
     const waitlist = waitlistSection(sale, mayChange());
     updateChildren(panes.waitlist, ...(waitlist ? [waitlist] : []));
+    updateChildren(panes.settings, settingsSection(sale));
     updateChildren(panes.plot, ...ordersChart(activity));
     updateChildren(panes.refusals, refusalsTable(activity));
     updateChildren(panes.addItem, buttonIfEditable("addItem", "Add item"));
@@ -84,7 +87,7 @@ export async function saleView(slug, isOperator) {
       callApi(apiPath("sales", slug, "blocked")),
     ]);
     updateChildren(panes.log, historyTable(log.slice(0, CHANGES_SHOWN), sale));
-    const heading = row(el("h2", {}, "Blocked buyers"), buttonIfEditable("block", "Block a buyer"));
+    const heading = row(el("h2", {}, "Blocked buyers"), buttonIfEditable("block", "Block buyers"));
     updateChildren(panes.blocked, heading, blockedList(buyers, mayChange()));
   }
 
@@ -111,6 +114,7 @@ export async function saleView(slug, isOperator) {
       ),
       el("section", { id: "items" }, row(el("h2", {}, "Stock"), filter, panes.addItem), panes.items),
       panes.pools,
+      panes.settings,
       panes.blocked,
       el("section", {}, row(el("h2", {}, "Changes"), link("All changes", "sales", slug, "log")), panes.log),
     ],
@@ -119,7 +123,7 @@ export async function saleView(slug, isOperator) {
       ...saleActions(() => sale),
       ...stockActions(() => sale),
       cancelMany: () => askToCancelMany(sale),
-      block: () => askToBlock(slug, ""),
+      block: () => askWhomToBlock(slug),
       unblock: (buyer) => unblock(slug, buyer),
     },
   };
@@ -136,22 +140,43 @@ function saleHeading(sale, isOperator) {
   });
   const early = sale.early_starts_at ? ` · early access from ${formatTime(sale.early_starts_at)}` : "";
   const subtitle = muted(`${sale.slug} · ${formatTime(sale.starts_at)} to ${formatTime(sale.ends_at)}${early}`);
-  const links = row(title, ...exports, link("Audit", "sales", sale.slug, "audit"));
-  return [el("div", {}, links, subtitle), el("div", { className: "buttons" }, ...(isOperator ? buttonsFor(sale) : []))];
+  const pages = [
+    link("Orders", "sales", sale.slug, "orders"),
+    link("Refunds due", "sales", sale.slug, "refunds"),
+    link("Publish on your site", "sales", sale.slug, "publish"),
+    link("Audit", "sales", sale.slug, "audit"),
+  ];
+  return [
+    el("div", {}, title, subtitle),
+    el("nav", { className: "links", ariaLabel: "This sale" }, ...pages, ...exports),
+    isOperator ? el("div", { className: "buttons" }, ...buttonsFor(sale)) : "",
+  ];
 }
 
 /** @param {Sale} sale */
 function buttonsFor(sale) {
-  const copy = Object.assign(link("Copy", "sales", sale.slug, "copy"), { className: "button" });
-  const always = [copy, actionButton("cancelMany", "Cancel orders")];
+  const always = [buttonLink("Copy", "sales", sale.slug, "copy"), actionButton("cancelMany", "Cancel orders")];
   const remove = actionButton("delete", "Delete", "", "danger");
-  if (sale.state === "closed") return [...always, remove];
+  if (sale.state === "closed") return [...always, actionButton("erase", "Erase buyers", "", "danger"), remove];
 
   const pause = sale.paused
     ? actionButton("resume", "Resume sale", "", "primary")
     : actionButton("pause", "Pause sale", "", "primary");
   const end = sale.state === "ended" ? "" : actionButton("end", "End sale", "", "danger");
   return [pause, actionButton("edit", "Edit"), ...always, end, remove];
+}
+
+/** @param {Sale} sale */
+function settingsSection(sale) {
+  const names = /** @type {const} */ ([
+    "slug", "currency", "starts_at", "ends_at", "draw_at", "early_starts_at", "early_scope", "limit_per_buyer",
+    "max_lines", "payment_window_seconds", "payment_grace_seconds", "waiting_list", "show_stock", "hidden",
+    "buyer_metadata", "paused",
+  ]);
+  const rows = names.map((name) => {
+    return el("div", {}, el("dt", {}, LABELS[name]), el("dd", {}, formatSetting(name, sale[name], sale)));
+  });
+  return section("Settings", el("dl", { className: "settings" }, ...rows));
 }
 
 /** @param {Sale} sale */
@@ -170,22 +195,12 @@ function alarms(sale) {
 /** @param {Sale} sale */
 function saleStats(sale) {
   const { totals } = sale;
-  const endedCounts = [
-    `${formatCount(totals.expired)} expired`,
-    `${formatCount(totals.cancelled)} cancelled`,
-    `${formatCount(totals.failed)} failed`,
-  ];
+  /** @param {"confirmed" | "unpaid" | "expired" | "cancelled" | "failed"} status */
+  const count = (status, suffix = "") => link(formatCount(totals[status]) + suffix, "sales", sale.slug, "orders", status);
+  const ended = [count("expired", " expired"), ", ", count("cancelled", " cancelled"), ", ", count("failed", " failed")];
   return statCards([
-    {
-      name: "Confirmed orders",
-      value: formatCount(totals.confirmed),
-      remark: `worth ${formatMoney(totals.confirmed_minor, sale)}`,
-    },
-    {
-      name: "Unpaid orders",
-      value: formatCount(totals.unpaid),
-      remark: endedCounts.join(", "),
-    },
+    { name: "Confirmed orders", value: count("confirmed"), remark: `worth ${formatMoney(totals.confirmed_minor, sale)}` },
+    { name: "Unpaid orders", value: count("unpaid"), remark: el("span", {}, ...ended) },
     backlogStat(sale),
     {
       name: "Takings",

@@ -14,7 +14,7 @@ export function settingsFields(settings) {
   const optional = true;
   return [
     textField("title", settings.title, { hint: "Buyers see this title." }),
-    timeField("starts_at", settings.starts_at),
+    timeField("starts_at", settings.starts_at, { hint: "If you move the start, the other times move with it." }),
     timeField("ends_at", settings.ends_at),
     integerField("limit_per_buyer", settings.limit_per_buyer, {
       optional,
@@ -76,7 +76,7 @@ export function poolFields(pool) {
  * @param {Currency} currency
  */
 export function formatSetting(name, value, currency) {
-  const text = String(value ?? "none");
+  const text = name.endsWith("_at") && !value ? "none" : String(value ?? "none");
   const isNumber = /^\d+$/.test(text);
   if (name === "price_minor" && isNumber) return formatMoney(text, currency);
   if (name === "limit_per_buyer" && text === "0") return "no limit";

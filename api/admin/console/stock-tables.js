@@ -1,6 +1,6 @@
 // The tables that show a sale's items and pools. A pool is a stock that several items share.
 
-import { actionButton, badge, el, muted, numeric, table } from "./dom.js";
+import { actionButton, badge, el, link, muted, numeric, table } from "./dom.js";
 import { formatCount, formatMoney } from "./format.js";
 
 /** @import { Item, Sale, Schemas } from "./api.js" */
@@ -42,11 +42,11 @@ function itemRow(item, sale, withButtons) {
   const pausedBadge = item.paused ? badge("paused") : "";
   const cells = [
     el("span", {}, el("bdi", {}, item.sku), " ", pausedBadge),
-    item.name,
+    el("span", {}, item.name, item.limit_per_buyer ? muted(` (limit ${formatCount(item.limit_per_buyer)})`) : ""),
     formatMoney(item.price_minor, sale),
     ...stockCells(item, sale),
   ];
-  if (sale.waiting_list) cells.push(formatCount(item.waiting));
+  if (sale.waiting_list) cells.push(countCell(item, "waiting", sale));
   if (sale.pools) cells.push(item.pools?.join(", ") ?? "");
   if (withButtons) cells.push(itemButtons(item));
   return cells;
@@ -55,14 +55,15 @@ function itemRow(item, sale, withButtons) {
 /** @param {Item} item */
 function itemButtons({ sku, paused }) {
   const pause = paused ? actionButton("resume", "Resume", sku) : actionButton("pause", "Pause", sku);
-  const buttons = [actionButton("restock", "Restock", sku), actionButton("editItem", "Edit", sku), pause];
-  return el("span", { className: "buttons" }, ...buttons, actionButton("removeItem", "Remove", sku));
+  const stock = [actionButton("restock", "Restock", sku), actionButton("setStock", "Set stock", sku)];
+  const others = [actionButton("editItem", "Edit", sku), pause, actionButton("removeItem", "Remove", sku)];
+  return el("span", { className: "buttons" }, ...stock, ...others);
 }
 
 /** @param {Schemas["Pool"]} pool */
 function poolButtons({ name }) {
-  const buttons = [actionButton("restockPool", "Restock", name), actionButton("removePool", "Remove", name)];
-  return el("span", { className: "buttons" }, ...buttons);
+  const stock = [actionButton("restockPool", "Restock", name), actionButton("setPoolStock", "Set stock", name)];
+  return el("span", { className: "buttons" }, ...stock, actionButton("removePool", "Remove", name));
 }
 
 /**
@@ -79,9 +80,27 @@ export function isGateKnown(sale) {
  * @param {Item | Schemas["Pool"]} counts
  * @param {Sale} sale
  */
-function stockCells({ stock, available, unpaid, confirmed }, sale) {
-  const availableCell = isGateKnown(sale) ? el("b", {}, formatCount(available)) : muted("unknown");
-  return [formatCount(stock), availableCell, formatCount(unpaid), formatCount(confirmed)];
+function stockCells(counts, sale) {
+  const { stock, shortfall, available } = counts;
+  const missing = shortfall ? badge("fail", `${formatCount(shortfall)} short`) : "";
+  return [
+    el("span", {}, formatCount(stock - shortfall), missing && " ", missing),
+    isGateKnown(sale) ? el("b", {}, formatCount(available)) : muted("unknown"),
+    countCell(counts, "unpaid", sale),
+    countCell(counts, "confirmed", sale),
+  ];
+}
+
+/**
+ * Returns a count. For an item, the count is a link to the orders.
+ * @param {Item | Schemas["Pool"]} counts
+ * @param {"waiting" | "unpaid" | "confirmed"} status
+ * @param {Sale} sale
+ */
+function countCell(counts, status, sale) {
+  const count = Number(Reflect.get(counts, status));
+  if (!("sku" in counts) || count === 0) return formatCount(count);
+  return link(formatCount(count), "sales", sale.slug, "orders", status, counts.sku);
 }
 
 /**

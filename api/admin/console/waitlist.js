@@ -1,6 +1,6 @@
 // The section of the sale view that shows the waiting list and the draw.
 
-import { actionButton, el, muted, section, table } from "./dom.js";
+import { actionButton, el, link, muted, section, table } from "./dom.js";
 import { formatCount, formatTime } from "./format.js";
 
 /** @import { Sale, Schemas } from "./api.js" */
@@ -13,7 +13,8 @@ import { formatCount, formatTime } from "./format.js";
  */
 export function waitlistSection(sale, withButton) {
   if (!sale.waiting_list) return "";
-  const waiting = el("p", {}, "Waiting orders: ", el("b", {}, formatCount(sale.totals.waiting)));
+  const count = link(formatCount(sale.totals.waiting), "sales", sale.slug, "orders", "waiting");
+  const waiting = el("p", {}, "Waiting orders: ", el("b", {}, count));
   if (!sale.draw) return section("Waiting list", waiting, muted("Available units go to the oldest waiting order."));
 
   const { commitment, secret, list_sha256: listHash } = sale.draw;
@@ -26,7 +27,8 @@ export function waitlistSection(sale, withButton) {
   const columns = ["Public draw data", "Value"];
   const mayDraw = withButton && sale.draw.state === "pending" && sale.state !== "scheduled";
   const state = el("p", {}, drawStatusText(sale.draw), " ", mayDraw ? actionButton("drawNow", "Draw now") : "");
-  return section("Waiting list", waiting, state, table(columns, rows, ""));
+  const advice = link("What to announce, and when", "sales", sale.slug, "publish");
+  return section("Waiting list", waiting, state, table(columns, rows, ""), sale.draw.state === "void" ? "" : advice);
 }
 
 /** @param {Schemas["DrawState"]} draw */

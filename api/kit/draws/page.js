@@ -163,7 +163,7 @@ function start() {
   run();
 }
 
-form.onsubmit = (event) => {
+form.addEventListener("submit", (event) => {
   event.preventDefault();
   const query = new URLSearchParams(location.search);
   if (normalise(lotInput.value) !== normalise(query.get("lot"))) query.delete("place"); // The place was another lot's.
@@ -172,7 +172,7 @@ form.onsubmit = (event) => {
   history.replaceState(null, "", `?${query}`);
   start();
   byId("verdict").scrollIntoView({ block: "nearest" });
-};
+});
 lotInput.value = new URLSearchParams(location.search).get("lot") ?? "";
 commitmentInput.value = new URLSearchParams(location.search).get("commitment") ?? "";
 start();

@@ -22,8 +22,7 @@ export class ItemRow {
     /** The price that the buyer saw when they last changed their choice. */
     this.priceWhenChosen = item.price_minor;
     this.priceChangedAt = -Infinity;
-    const attributes = type === "radio" ? { name: "item" } : { min: "0", placeholder: "0", inputmode: "numeric" };
-    this.input = createNode("input", Object.assign({ type }, attributes));
+    this.input = createNode("input", type === "radio" ? { type, name: "item" } : { type, min: "0", placeholder: "0" });
     const text = createNode("span", { class: "item-text" }, createNode("span", {}, this.#name, this.#state), this.#price);
     this.node = createNode("label", { part: "item" }, ...(type === "radio" ? [this.input, text] : [text, this.input]));
   }

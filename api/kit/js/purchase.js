@@ -177,6 +177,7 @@ export class Purchase {
 
   /** Returns the orders that are in progress. If there are none, it returns the latest order that may still be paid. */
   #ordersToPoll() {
+    /** @type {Order[]} */
     const orders = this.orders ?? [];
     const inProgress = byUrgency(orders.filter(isInProgress));
     if (inProgress.length > 0 || this.sale?.state === "closed") return inProgress;

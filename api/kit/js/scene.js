@@ -17,3 +17,5 @@
  * @property {string} signInUrl
  * @property {(id: string) => string} checkoutUrl
  */
+
+export {};
