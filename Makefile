@@ -5,7 +5,7 @@ GOTEST := go test -vet=off -count=1 -p 3 -parallel 6 -timeout 12m
 # The fault tests start first, because one of them takes two minutes.
 PACKAGES ?= ./test/faults ./...
 
-.PHONY: build demo test test-engines test-upgrade test-nginx test-varnish chaos fuzz generate lint bench bench-long dist up down secrets
+.PHONY: build demo test test-engines test-upgrade test-nginx test-varnish test-browsers chaos fuzz generate lint bench bench-long dist up down secrets
 
 build:
 	go build ./cmd/doorbuster
@@ -43,6 +43,10 @@ test-nginx:
 # The tests for slow clients are skipped, because Varnish sends its own errors to such clients.
 test-varnish:
 	DOORBUSTER_TEST_PROXY=varnish $(WITH) redis mysql chromium varnish -- go run ./test/withservers $(GOTEST) -skip SlowClients ./api ./api/kit
+
+# Runs the storefront kit's main paths in Firefox and WebKit. "make test" runs the same tests in Chromium.
+test-browsers:
+	DOORBUSTER_TEST_BROWSERS='firefox webkit' $(WITH) redis mysql firefox geckodriver webkit -- go run ./test/withservers $(GOTEST) -parallel 2 ./api/kit -run MainPath
 
 # For a longer chaos test, run "make chaos FAULTS=1000" or "make chaos FOR=2h".
 # To repeat the faults of an earlier run, add SEED=N with the seed that the run printed.

@@ -20,25 +20,30 @@ import (
 // consoleDriver operates the console in a browser, by clicking buttons and filling in forms.
 type consoleDriver struct {
 	rig.Browser
-	t      *testing.T
-	suffix string // appended to the names of screenshots
+	t *testing.T
 }
 
 // atEachWidth runs the test twice, with the screen widths of a desktop and of a phone. The browser's time zone is
 // Europe/Berlin.
 func atEachWidth(t *testing.T, test func(*testing.T, *rig.Shop, consoleDriver)) {
 	t.Parallel()
-	for suffix, width := range map[string]int64{"": 1200, "-phone": 390} {
+	for _, width := range []int64{1200, 390} {
 		t.Run(fmt.Sprint(width), func(t *testing.T) {
-			t.Parallel()
-			shop := rig.NewShop(t)
-			browser := openConsole(t, shop, servers.AdminKey, "")
-			zone := emulation.SetTimezoneOverrideParams{TimezoneID: "Europe/Berlin"}
-			rig.Must(chromedp.Call(browser.Tab, emulation.SetTimezoneOverride, zone))(t)
-			browser.Run(chromedp.EmulateViewport(width, 800))
-			test(t, shop, consoleDriver{Browser: browser, t: t, suffix: suffix})
+			shop, d := newConsole(t)
+			d.Run(chromedp.EmulateViewport(width, 800))
+			test(t, shop, d)
 		})
 	}
+}
+
+// newConsole starts a shop, and opens its console as the operator "robin".
+func newConsole(t *testing.T) (*rig.Shop, consoleDriver) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	browser := openConsole(t, shop, servers.AdminKey, "")
+	zone := emulation.SetTimezoneOverrideParams{TimezoneID: "Europe/Berlin"}
+	rig.Must(chromedp.Call(browser.Tab, emulation.SetTimezoneOverride, zone))(t)
+	return shop, consoleDriver{Browser: browser, t: t}
 }
 
 func (d consoleDriver) open(hash, text string) {
@@ -102,8 +107,7 @@ func (d consoleDriver) awaitFieldError(within, name, text string) {
 
 func (d consoleDriver) checkLayout(name string) {
 	d.t.Helper()
-	d.FitsItsWidth()
-	d.Screenshot(name + d.suffix)
+	d.CheckLayouts(name)
 }
 
 func TestStaffCreateCopyAndDeleteASale(t *testing.T) {
@@ -289,6 +293,8 @@ func TestTheConsoleShowsUnknownValuesAndFailedRequests(t *testing.T) {
 	d.Await(".figures", "Backlog\nunknown")
 	d.Await(".split", "Unknown")
 	d.checkLayout("redis-unreachable")
+	d.open("#/", "not selling")
+	d.Await("#health", "Redis is unreachable")
 	rig.Check(t, link.Restore())
 
 	d.open("#/doctor", "Doctor")

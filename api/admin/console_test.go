@@ -99,7 +99,7 @@ func TestAnOperatorRunsASaleFromTheConsoleByKeyboard(t *testing.T) {
 	browser.Screenshot("sale")
 
 	browser.Run(chromedp.EmulateViewport(360, 740))
-	browser.FitsItsWidth()
+	browser.CheckLayouts("sale")
 	rig.Contains(t, browser.Text("#items"), "名前<img src=x>", "100.00 EUR")
 	browser.Screenshot("phone")
 	browser.Run(chromedp.EmulateViewport(1200, 800))
@@ -123,6 +123,12 @@ func TestTheViewersConsoleHasNoControlsAndSaysWhenItIsStale(t *testing.T) {
 	rig.Equal(t, "buttons", browser.Eval(`document.querySelectorAll("main button").length`), "0")
 	shop.Buy("ann")
 	browser.Await(".figures", "Confirmed orders\n1")
+	browser.Await("#settings", "Grace period\n")
+	for hash, text := range map[string]string{"#/new": "You cannot create a sale", "#/sales/kicks/orders": "ann"} {
+		browser.Eval(`location.hash = ` + rig.JSON(hash))
+		browser.Await("main", text)
+		rig.Equal(t, "controls", browser.Eval(`document.querySelectorAll("main :is(button, input)").length`), "0")
+	}
 
 	browser.Click(`a[href="queues/"]`)
 	browser.Await("body", "Queue Size")

@@ -1,6 +1,7 @@
 package kit_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -23,7 +24,7 @@ import (
 type browserShop struct {
 	*rig.Shop
 	tab
-	address string
+	address, door string
 
 	mu        sync.Mutex
 	requests  []string // the requests that the browser has sent to the door, as "METHOD /path"
@@ -31,6 +32,12 @@ type browserShop struct {
 }
 
 func newBrowserShop(t *testing.T) *browserShop {
+	s := newShopWithoutBrowser(t)
+	s.tab = newTab(t, rig.NewBrowser(t))
+	return s
+}
+
+func newShopWithoutBrowser(t *testing.T) *browserShop {
 	t.Parallel()
 	rig.NeedServers(t)
 	shop := httptest.NewUnstartedServer(nil)
@@ -47,11 +54,12 @@ func newBrowserShop(t *testing.T) *browserShop {
 	}
 	door := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
-		s.requests = append(s.requests, r.Method+" "+r.URL.Path)
+		s.requests = append(s.requests, r.Method+" "+r.URL.RequestURI())
 		s.mu.Unlock()
 		proxy.ServeHTTP(w, r)
 	}))
 	t.Cleanup(door.Close)
+	s.door = door.URL
 
 	mux := http.NewServeMux()
 	pages := &storefront.Storefront{DoorURL: door.URL, JWTSecret: servers.JWTSecret, Sales: []string{rig.Slug}}
@@ -60,7 +68,6 @@ func newBrowserShop(t *testing.T) *browserShop {
 	shop.Config.Handler = mux
 	shop.Start()
 	t.Cleanup(shop.Close)
-	s.tab = tab{Browser: rig.NewBrowser(t), t: t}
 	return s
 }
 
@@ -85,10 +92,27 @@ func (s *browserShop) sent(prefix string) (n int) {
 	return n
 }
 
-// The tab type represents a browser tab. Its page contains the custom element <doorbuster-sale>.
+// A driver controls a browser of any kind.
+type driver interface {
+	Navigate(address string)
+	Eval(expression string) string
+	Tap(x, y int)
+}
+
+// kitPage operates a page that contains the custom element <doorbuster-sale>.
+type kitPage struct {
+	driver
+	t *testing.T
+}
+
+// The tab type represents a tab in Chromium, which the tests can control in more ways than other browsers.
 type tab struct {
 	rig.Browser
-	t *testing.T
+	kitPage
+}
+
+func newTab(t *testing.T, browser rig.Browser) tab {
+	return tab{Browser: browser, kitPage: kitPage{driver: browser, t: t}}
 }
 
 const (
@@ -102,10 +126,10 @@ func (b tab) visit(address string) {
 	b.Run(chromedp.EmulateViewport(390, 640), chromedp.Navigate(address))
 }
 
-func (b tab) shown() string { return b.Eval(shadowRoot + `?.firstChild.innerText ?? ""`) }
+func (b kitPage) shown() string { return b.Eval(shadowRoot + `?.querySelector("div").innerText ?? ""`) }
 
 // The method "shows" waits until all of the texts appear in the <doorbuster-sale> element.
-func (b tab) shows(texts ...string) {
+func (b kitPage) shows(texts ...string) {
 	b.t.Helper()
 	defer func() {
 		if b.t.Failed() {
@@ -119,29 +143,63 @@ func (b tab) shows(texts ...string) {
 	}
 }
 
-// checkState waits until the texts appear in the <doorbuster-sale> element. It then checks that the page fits the
-// screen's width, and takes a screenshot.
+// checkState waits until the texts appear in the <doorbuster-sale> element. It then checks that the page fits
+// several screens.
 func (b tab) checkState(screenshot string, texts ...string) {
 	b.t.Helper()
 	b.shows(texts...)
-	b.FitsItsWidth()
-	b.Screenshot("kit-" + screenshot)
+	b.CheckLayouts("kit-" + screenshot)
 }
 
-func (b tab) part(selector string) string {
+func (b kitPage) part(selector string) string {
 	return shadowRoot + `?.querySelector(` + rig.JSON(selector) + `)`
 }
 
-// The method `press` clicks the button, link or label that has the given text. It first waits until that element is
-// visible and enabled.
-func (b tab) press(text string) {
+// The method "hides" waits until the text is no longer in the element.
+func (b kitPage) hides(text string) {
 	b.t.Helper()
-	click := `(() => {
-		const all = [...` + shadowRoot + `?.querySelectorAll("button, a, label") ?? []];
-		const usable = (e) => e.checkVisibility() && e.ariaDisabled !== "true";
-		const found = all.find((e) => usable(e) && e.innerText.includes(` + rig.JSON(text) + `));
-		found?.click();
-		return Boolean(found);
-	})()`
-	rig.Within(b.t, 45*time.Second, text+" can be pressed", func() bool { return b.Eval(click) == "true" })
+	rig.Within(b.t, 45*time.Second, text+" is gone", func() bool { return !strings.Contains(b.shown(), text) })
+}
+
+// The method "control" waits for a visible and enabled button, link or label that has the given text. It then returns
+// the value of the script, in which the variable "e" is that element.
+func (b kitPage) control(text, script string) (value string) {
+	b.t.Helper()
+	find := `((e) => e ? "=" + (` + script + `) : "")([...` + shadowRoot + `?.querySelectorAll("button, a, label") ?? []]
+		.find((e) => e.getClientRects().length && e.getAttribute("aria-disabled") !== "true" &&
+			e.innerText.includes(` + rig.JSON(text) + `)))`
+	rig.Within(b.t, 45*time.Second, text+" can be pressed", func() bool {
+		value = b.Eval(find)
+		return value != ""
+	})
+	return value[1:]
+}
+
+// The method "press" clicks a button, link or label from a script.
+func (b kitPage) press(text string) {
+	b.t.Helper()
+	b.control(text, `e.click()`)
+}
+
+// The method "locate" returns a point on a button. With across = 0, the point is on the left edge, and with 1, it is on
+// the right edge.
+func (b kitPage) locate(text string, across float64) (x, y int) {
+	b.t.Helper()
+	const point = `(e.scrollIntoView({block: "nearest"}), e = e.getBoundingClientRect(),
+		Math.round(e.x + %f * e.width) + " " + Math.round(e.y + e.height / 2))`
+	rig.Must(fmt.Sscan(b.control(text, fmt.Sprintf(point, across)), &x, &y))(b.t)
+	return x, y
+}
+
+// enterQuantity types a quantity for an item of a basket.
+func (b kitPage) enterQuantity(item string, quantity int) {
+	b.t.Helper()
+	const script = `(e.control.value = %d, e.control.dispatchEvent(new Event("input", {bubbles: true})))`
+	b.control(item, fmt.Sprintf(script, quantity))
+}
+
+// signInAs gives the element a token, instead of the example shop's guest token.
+func (b kitPage) signInAs(token string) {
+	b.t.Helper()
+	b.Eval(element + `.removeAttribute("token-url"), ` + element + `.setAttribute("token", ` + rig.JSON(token) + `)`)
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"doorbuster/internal/wire"
@@ -51,8 +50,7 @@ func TestABuyerGoesFromTheCountdownToConfirmedByKeyboard(t *testing.T) {
 		n.StartsAt = wire.Time(time.Now().Add(10 * time.Minute))
 	})
 	const wrongClock = `{ const now = Date.now; Date.now = () => now() + 3600000; }`
-	script := page.AddScriptToEvaluateOnNewDocumentParams{Source: wrongClock}
-	rig.Must(chromedp.Call(s.Tab, page.AddScriptToEvaluateOnNewDocument, script))(t)
+	s.RunBeforeEachPage(wrongClock)
 	s.visit(s.address)
 	s.checkState("countdown", "Starts in 9:", "€129.00", "Sold out", "3 left")
 	// Press Tab twice to skip the shop's menu. Then press Space to select the first size that is in stock.
@@ -82,7 +80,7 @@ func TestOnePurchaseIsOneOrder(t *testing.T) {
 	s.Open(9, sizes, rig.Window(600))
 	s.visit(s.address)
 	s.press("Size 42")
-	other := tab{Browser: s.NewTab(), t: t}
+	other := newTab(t, s.NewTab())
 	other.visit(s.address)
 	other.press("Size 43")
 	// Mark the second tab as hidden, so that it does not automatically discover the order that the first tab places.
@@ -132,7 +130,7 @@ func TestTheKitRecoversFromFailedLoadsAndRenewsItsToken(t *testing.T) {
 	})()`)
 	s.checkState("signed-out", "Please sign in")
 	s.Eval(`window.token = ` + rig.JSON(rig.Token("ann")))
-	rig.Eventually(t, "the kit has the token", func() bool { return !strings.Contains(s.shown(), "sign in") })
+	s.hides("sign in")
 	refused := false
 	s.interceptResponses(func(r *http.Response) {
 		if r.Request.Method == http.MethodPost && !refused { // simulate a token that has just expired
@@ -247,9 +245,8 @@ func TestTheKitReactsToANewTokenAndADeletedSale(t *testing.T) {
 	set("token-url", s.address+"//") // the shop responds to this URL with a redirect
 	s.shows("Please sign in")
 
-	s.Eval(element + `.removeAttribute("token-url")`)
 	for _, buyer := range []string{"änne", "bob"} {
-		set("token", rig.Token(buyer))
+		s.signInAs(rig.Token(buyer))
 		s.press("Buy")
 		s.shows("Your order is reserved")
 	}

@@ -3,12 +3,15 @@ package rig
 import (
 	"context"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
@@ -68,10 +71,47 @@ func (b Browser) Screenshot(name string) {
 	}
 }
 
-// FitsItsWidth fails the test if the page needs horizontal scrolling.
-func (b Browser) FitsItsWidth() {
+// CheckLayouts checks that the page fits several screens, and takes a screenshot of each. The screens cover phones,
+// tablets and desktops, light and dark colours, and text of twice the usual size.
+func (b Browser) CheckLayouts(name string) {
 	b.t.Helper()
-	Equal(b.t, "the page fits", b.Eval(`document.documentElement.scrollWidth <= innerWidth`), "true")
+	var width, height int64
+	Must(fmt.Sscan(b.Eval(`innerWidth + " " + innerHeight`), &width, &height))(b.t)
+	use := func(width int64, colours, textSize string) {
+		scheme := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: colours}}
+		Must(chromedp.Call(b.Tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: scheme}))(b.t)
+		b.Run(chromedp.EmulateViewport(width, height))
+		b.Eval(`document.documentElement.style.fontSize = ` + JSON(textSize))
+	}
+	for _, screen := range []struct {
+		width             int64
+		colours, textSize string
+	}{{390, "light", "100%"}, {820, "dark", "100%"}, {1280, "light", "100%"}, {391, "dark", "200%"}} {
+		use(screen.width, screen.colours, screen.textSize)
+		fits := b.Eval(`document.documentElement.scrollWidth <= innerWidth`)
+		Equal(b.t, fmt.Sprint(name, " fits the screen ", screen), fits, "true")
+		b.Screenshot(fmt.Sprint(name, "-", screen.width))
+	}
+	use(width, "light", "")
+}
+
+// Navigate opens a page, and waits until it has loaded.
+func (b Browser) Navigate(address string) {
+	b.t.Helper()
+	b.Run(chromedp.Navigate(address))
+}
+
+// Tap clicks a point of the screen with the mouse.
+func (b Browser) Tap(x, y int) {
+	b.t.Helper()
+	b.Run(chromedp.MouseClickXY(float64(x), float64(y)))
+}
+
+// RunBeforeEachPage makes the tab run a script before the scripts of every page that it opens.
+func (b Browser) RunBeforeEachPage(script string) {
+	b.t.Helper()
+	source := page.AddScriptToEvaluateOnNewDocumentParams{Source: script}
+	Must(chromedp.Call(b.Tab, page.AddScriptToEvaluateOnNewDocument, source))(b.t)
 }
 
 // NewTab opens another tab, which shares its cookies with this tab.
