@@ -112,7 +112,8 @@ func (a *admin) whoami(ctx context.Context, _ *struct{}) (*rest.Body[wire.Whoami
 	if operatorOf(ctx) == "" {
 		role = "viewer"
 	}
-	return rest.Respond(wire.Whoami{Role: role, DoorURL: a.doorURL}, nil)
+	firstDoor, _, _ := strings.Cut(a.doorURL, ",") // the command "rehearse" accepts a list in the same variable
+	return rest.Respond(wire.Whoami{Role: role, DoorURL: firstDoor}, nil)
 }
 
 func (a *admin) ServeHTTP(w http.ResponseWriter, r *http.Request) {

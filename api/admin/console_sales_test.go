@@ -42,6 +42,20 @@ func TestStaffAreNotWarnedAboutTheirOwnEditAfterALostResponse(t *testing.T) {
 	d.awaitDone("Price: 100.00 EUR → 129.00 EUR")
 }
 
+func TestStaffCanRestoreAValueThatAColleagueHasOverwritten(t *testing.T) {
+	shop, d := newConsole(t)
+	shop.Open(5, rig.Limit(1))
+	d.open("#/sales/kicks", "shoe")
+	d.press("[name=edit]")
+	d.fill("dialog", "limit_per_buyer", "2")
+	shop.Change(`{"limit_per_buyer": 3, "hidden": true}`).Is("200")
+	d.confirm("Hide the sale until it starts is now yes")
+	d.awaitFieldError("dialog", "limit_per_buyer", "changed this to 3")
+	d.fill("dialog", "limit_per_buyer", "1")
+	d.press("dialog [name=yes]")
+	d.awaitDone("Limit per buyer: 3 → 1")
+}
+
 func TestStaffPostponeASaleWithAllOfItsTimesAndPublishIt(t *testing.T) {
 	shop, d := newConsole(t)
 	created := shop.Open(5, rig.Limit(1), func(s *wire.NewSale) {

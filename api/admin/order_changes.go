@@ -46,7 +46,10 @@ func (a *admin) runOnOrder(
 		return nil, err
 	}
 	result, err := a.store.Commands.Do(ctx, id.Sale(), commandsFor(o)...)
-	return rest.Respond(wire.OrderOf(result.Order), err)
+	if err != nil {
+		return nil, err
+	}
+	return rest.Respond(wire.OrderOf(result.Order), nil)
 }
 
 func (a *admin) changeOrder(ctx context.Context, in *orderChange[wire.LinesChange]) (*rest.Body[wire.Order], error) {

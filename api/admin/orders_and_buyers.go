@@ -85,8 +85,23 @@ func stepOf(s ledger.HistoryStep) wire.Step {
 		detail = fmt.Sprint("place ", s.Order.Place)
 	case s.Kind == sale.OrderCancelled && s.Order.Fee() > 0:
 		detail = "the shop keeps " + money.Format(s.Order.Fee(), s.Order.Currency)
+	case s.Kind == sale.PaymentRefunded:
+		s.Note = describeRefunds(s.Order, s.Reference)
 	}
 	return wire.Step{At: wire.Time(s.At), Type: s.Kind, By: s.By, Detail: detail, Note: s.Note}
+}
+
+// describeRefunds says how much of a payment has been refunded, and lists the shop's IDs for the partial refunds.
+func describeRefunds(o sale.Order, reference string) string {
+	i := o.Payment(reference)
+	if i < 0 {
+		return ""
+	}
+	text := money.Format(o.Payments[i].RefundedAmount(), o.Currency) + " refunded in total"
+	for _, refund := range o.Payments[i].Refunds {
+		text += ", refund ID " + refund.Reference
+	}
+	return text
 }
 
 func (a *admin) listBlocked(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Blocked], error) {

@@ -60,6 +60,7 @@ func newShopWithoutBrowser(t *testing.T) *browserShop {
 	}))
 	t.Cleanup(door.Close)
 	s.door = door.URL
+	s.t = t
 
 	mux := http.NewServeMux()
 	pages := &storefront.Storefront{DoorURL: door.URL, JWTSecret: servers.JWTSecret, Sales: []string{rig.Slug}}

@@ -106,7 +106,7 @@ func TestMainPathAWinComesBeforeAnotherEntryAndTheDrawIsChecked(t *testing.T) {
 		b.shows(created.Draw.Commitment)
 		b.press("Size 42")
 		b.press("Enter the draw")
-		b.press("Buy more")
+		b.press("Enter for another item")
 		b.shows("You can order 1 more.", "1 × Size 42")
 		b.press("Size 41")
 		b.press("Enter the draw")
@@ -122,6 +122,8 @@ func TestMainPathAWinComesBeforeAnotherEntryAndTheDrawIsChecked(t *testing.T) {
 		rig.Equal(t, "the state", b.Eval(element+`.dataset.state`), "unpaid")
 		place := regexp.MustCompile(`Your place in the draw: (\d+)`).FindStringSubmatch(text)[1]
 
+		b.Navigate(s.address) // the browser must still know the commitment after a reload
+		b.shows("You won the draw!")
 		b.Navigate(b.control("Verify the draw", "e.href"))
 		b.pageShows("The draw is sound", "Your lot has place "+place+" of 21.", "matches the one that you saved")
 	})

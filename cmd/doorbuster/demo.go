@@ -122,9 +122,9 @@ func listenAddress(ctx context.Context, given, preferred string) string {
 	return preferred
 }
 
-// knownURL returns the URL for a listener's address. It returns "" if the system will choose the port.
+// knownURL returns the URL for a listener's address. It returns "" if the address lacks the host or the port.
 func knownURL(address string) string {
-	if strings.HasSuffix(address, ":0") {
+	if strings.HasPrefix(address, ":") || strings.HasSuffix(address, ":0") {
 		return ""
 	}
 	return "http://" + address

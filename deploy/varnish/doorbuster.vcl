@@ -1,4 +1,4 @@
-# A Varnish configuration for Doorbuster's door. It caches the public paths, and nothing else.
+# A Varnish configuration for Doorbuster's door. It caches the busiest public paths, and nothing else.
 # docs/proxies.md explains how to start Varnish with this file.
 vcl 4.1;
 

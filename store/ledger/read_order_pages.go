@@ -154,7 +154,8 @@ func (c *orderCursor) parse(text string) error {
 	}
 	var list uint32
 	_, err := fmt.Sscanf(text, orderCursorFormat, &list, &c.deadline, &c.n)
-	if err != nil || text != c.String() || c.deadline < 0 || time.UnixMilli(c.deadline).Year() > 9999 {
+	isValid := err == nil && text == c.String() && c.deadline >= 0 && time.UnixMilli(c.deadline).Year() <= 9999
+	if !isValid || list != c.list {
 		const detail = "after must be the value of 'next' from an earlier page with the same sale and the same filters"
 		return sale.Errorf(sale.InvalidRequest, detail)
 	}

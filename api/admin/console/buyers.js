@@ -29,6 +29,13 @@ export function blockedList(buyers, withButtons) {
   return el("div", {}, first, el("details", {}, summary, table(columns, rows.slice(BUYERS_SHOWN), "")));
 }
 
+/** @param {string} slug */
+export async function fetchBlocked(slug) {
+  /** @type {Schemas["Blocked"]} */
+  const { buyers } = await callApi(apiPath("sales", slug, "blocked"));
+  return buyers;
+}
+
 /** @param {boolean} optional */
 export function buyersField(optional) {
   const hint = "Separate the IDs with commas or line breaks.";
@@ -42,7 +49,8 @@ export function buyersField(optional) {
  * @param {string[]} lines
  */
 export async function resolveBuyers(slug, lines) {
-  const atCommas = (/** @type {string} */ line) => line.split(/[,;]/).map((part) => part.trim()).filter(Boolean);
+  const unquote = (/** @type {string} */ text) => text.trim().replace(/^"(.*)"$/, "$1");
+  const atCommas = (/** @type {string} */ line) => (line.match(/\s*"[^"]*"|[^,;]+/g) ?? []).map(unquote).filter(Boolean);
   const isValid = (/** @type {string} */ id) => new TextEncoder().encode(id).length <= 255;
   const parts = lines.flatMap(atCommas);
   if (parts.length > MAX_BUYERS) throw new Error(`Enter at most ${pluralize(MAX_BUYERS, "buyer")} at a time.`);

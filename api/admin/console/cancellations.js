@@ -36,8 +36,10 @@ async function confirmAndCancel(sale, request, previewed) {
 
   async function submit() {
     const now = await postCancellation(sale, { ...narrowed, dry_run: true });
-    // After a lost response, some or all of the orders are already cancelled, so the dry run finds fewer orders.
-    const isAsPreviewed = mayHaveRun ? now.cancelled <= previewed.cancelled : now.cancelled === previewed.cancelled;
+    // After a lost response, some or all of the orders are already cancelled, so the dry run finds fewer orders. If the
+    // request has no IDs, the orders that it finds now could also be new orders, which the user has not seen.
+    const isRest = mayHaveRun && (hasAllIds || now.cancelled === 0);
+    const isAsPreviewed = isRest || now.cancelled === previewed.cancelled;
     if (!isAsPreviewed || BigInt(now.refund_due_minor) > BigInt(previewed.refund_due_minor)) {
       const effect = mayHaveRun ? "this attempt cancelled nothing" : "nothing was cancelled";
       throw new Error(`The orders have changed, so ${effect}. Go back and preview again, or pause the sale first.`);

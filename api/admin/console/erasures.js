@@ -3,7 +3,7 @@
 import { apiPath, callApi } from "./api.js";
 import { showOutcome } from "./banners.js";
 import { ValidationError, checkboxField } from "./fields.js";
-import { formatCount, pluralize } from "./format.js";
+import { formatCount, formatMoney, pluralize } from "./format.js";
 import { openDialog } from "./forms.js";
 
 /** @import { Sale, Schemas } from "./api.js" */
@@ -13,13 +13,15 @@ import { openDialog } from "./forms.js";
  * @param {string} scope Says whose orders are erased.
  * @param {(dryRun: boolean) => Promise<Schemas["Erased"]>} send
  */
-async function previewAndErase(title, scope, send) {
+async function previewAndErase(title, scope, send, warning = "") {
   const preview = await send(true);
   return openDialog({
     title,
     text: [
       `This removes the buyer's ID, the metadata and the notes from ${scope}.`,
-      `Orders to erase: ${formatCount(preview.orders)}. The orders' amounts and the sales' totals are kept.`,
+      `Orders to erase: ${formatCount(preview.orders)}. All amounts and totals are kept.`,
+      "An erased buyer also disappears from the list of blocked buyers.",
+      warning,
       preview.kept_orders > 0 ? `Orders that stay as they are: ${formatCount(preview.kept_orders)}.` : "",
       preview.confirmed_with_metadata > 0
         ? "Confirmed orders that lose their metadata, such as a delivery address: " +
@@ -51,9 +53,14 @@ export function askToEraseSale(sale) {
     fields: [checkboxField("keep_confirmed", true, { label })],
     confirm: "Preview",
     submit: async (body) => {
-      const isDone = await previewAndErase(`Erase the buyers of ${sale.title}?`, "this sale's orders", (preview) => {
+      /** @param {boolean} preview */
+      const send = (preview) => {
         return callApi(`${apiPath("sales", sale.slug, "erasure")}?dry_run=${preview}`, "POST", body, { preview });
-      });
+      };
+      const due = sale.totals.refund_due_minor;
+      const losesNames = !body.keep_confirmed && Number(due) > 0;
+      const warning = losesNames ? `You must still refund ${formatMoney(due, sale)}, and will not see to whom.` : "";
+      const isDone = await previewAndErase(`Erase the buyers of ${sale.title}?`, "this sale's orders", send, warning);
       if (!isDone) throw new ValidationError();
     },
   });

@@ -3,7 +3,7 @@
 import { codeOf } from "./api.js";
 import { el, updateChildren } from "./dom.js";
 import { ValidationError, readFields } from "./fields.js";
-import { formatErrorMessage } from "./format.js";
+import { LABELS, formatErrorMessage } from "./format.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Field, Value } from "./fields.js" */
@@ -55,7 +55,8 @@ export function form({ children, buttons, submit, showFieldError }) {
         updateChildren(errorMessage, formatErrorMessage(message));
       }
       const firstInvalid = element.querySelector("[aria-invalid=true]");
-      if (firstInvalid instanceof HTMLElement) firstInvalid.focus();
+      if (errorMessage.textContent) errorMessage.scrollIntoView({ block: "center" });
+      else if (firstInvalid instanceof HTMLElement) firstInvalid.focus();
     }
     setBusy(false);
   };
@@ -84,7 +85,8 @@ export function openDialog({ title, text = [], refresh, fields = [], confirm, ir
   const paragraphs = el("div", { className: "stack" });
   function showText() {
     const parts = [...(typeof text === "function" ? text() : text), irreversible ? "This cannot be undone." : ""];
-    updateChildren(paragraphs, ...parts.filter(Boolean).map((part) => el("p", {}, part)));
+    const error = content.querySelector(":scope > [role=alert]")?.textContent;
+    updateChildren(paragraphs, ...parts.filter((part) => part && part !== error).map((part) => el("p", {}, part)));
   }
   async function keepTextFresh() {
     while (dialog.open) {
@@ -140,7 +142,7 @@ export async function confirmWarnings(warnings, confirm) {
  * @template {object} T
  * @param {object} edit
  * @param {string} edit.title
- * @param {Child[] | (() => Child[])} edit.text
+ * @param {Child[]} edit.text
  * @param {Field[]} edit.fields
  * @param {T} edit.original The version of the object that the fields show when the dialog opens.
  * @param {() => Promise<T>} edit.load Fetches the current version of the object.
@@ -158,6 +160,9 @@ export function openEditDialog({ title, text, fields, original, load, formatValu
   const valueOf = (object, name) => /** @type {Value} */ (Reflect.get(object, name)) ?? (name === "pools" ? [] : "");
   /** The value of each field that the user has last been shown. */
   const seen = new Map(fields.map(({ name }) => [name, valueOf(original, name)]));
+  /** @type {Set<Field>} */
+  const sent = new Set();
+  let current = original;
 
   /** @param {Field[]} changed */
   async function saveIfUnchanged(changed) {
@@ -166,7 +171,7 @@ export function openEditDialog({ title, text, fields, original, load, formatValu
       await save({ ...changes, expect: Object.fromEntries(changed.map(({ name }) => [name, seen.get(name)])) });
     } catch (error) {
       if (codeOf(error) !== "changed_since") throw error;
-      const current = await load();
+      current = await load();
       const differs = (/** @type {string} */ name, /** @type {Value} */ value) => {
         return JSON.stringify(valueOf(current, name)) !== JSON.stringify(value);
       };
@@ -185,9 +190,20 @@ export function openEditDialog({ title, text, fields, original, load, formatValu
   }
 
   async function submit() {
-    const changed = fields.filter((field) => field.isChanged);
+    // A field that was sent before is sent again, even if the user has typed its original value back in. The saved value
+    // may differ from that original value by now.
+    const changed = fields.filter((field) => field.isChanged || sent.has(field));
     await confirmWarnings(warningsFor?.(readFields(changed)) ?? [], "Save anyway");
+    for (const field of changed) sent.add(field);
     await saveIfUnchanged(changed);
   }
-  return openDialog({ title, text, fields, confirm: "Save", submit });
+
+  function textWithOtherChanges() {
+    const others = fields.filter(({ name }) => String(valueOf(current, name)) !== String(valueOf(original, name)));
+    const list = others.map(({ name }) => `${LABELS[name]} is now ${formatValue(name, valueOf(current, name))}`);
+    const warning = el("span", { className: "warning" }, `Changed since you opened this form: ${list.join("; ")}.`);
+    return [...text, others.length > 0 ? warning : ""];
+  }
+  const refresh = async () => (current = await load());
+  return openDialog({ title, text: textWithOtherChanges, refresh, fields, confirm: "Save", submit });
 }

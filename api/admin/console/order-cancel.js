@@ -31,7 +31,9 @@ export function restockField(sale) {
  */
 export function fateOfUnits(sale, restock) {
   if (!restock) return "be removed from the stock";
-  return isOver(sale) ? "return to the stock. Buyers cannot order them, because the sale has ended" : "go back on sale";
+  if (isOver(sale)) return "return to the stock. Buyers cannot order them, because the sale has ended";
+  const isShort = [...(sale.items ?? []), ...(sale.pools ?? [])].some(({ shortfall }) => shortfall > 0);
+  return isShort ? "go back on sale, except for the units that make up for a stock that is short" : "go back on sale";
 }
 
 /**

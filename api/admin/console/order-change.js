@@ -47,6 +47,11 @@ export function askToChangeOrder(order, currentSale) {
     return lines.filter((line) => line.quantity > 0);
   }
 
+  function unknownSku() {
+    const isKnown = !added.peek() || items().some(({ sku }) => sku === added.peek());
+    return isKnown ? "" : `The sale has no item with the SKU "${added.peek()}". A SKU must match exactly.`;
+  }
+
   function whyNot() {
     const { status, lines } = watched.order;
     if (!mayChange(watched.order)) return `The order is now ${status}, so it cannot be changed.`;
@@ -55,7 +60,7 @@ export function askToChangeOrder(order, currentSale) {
   }
 
   function text() {
-    if (whyNot()) return [whyNot()];
+    if (whyNot() || unknownSku()) return [whyNot() || unknownSku()];
     const lines = newLines();
     const total = lines.reduce((sum, line) => sum + BigInt(line.price_minor) * BigInt(line.quantity), 0n);
     const difference = total - BigInt(order.total_minor);
@@ -70,9 +75,7 @@ export function askToChangeOrder(order, currentSale) {
   }
 
   async function submit() {
-    if (added.peek() && !items().some(({ sku }) => sku === added.peek())) {
-      throw new Error(`The sale has no item with the SKU "${added.peek()}". A SKU must match exactly.`);
-    }
+    if (unknownSku()) throw new Error(unknownSku());
     const lines = newLines().map(({ sku, quantity, price_minor }) => ({ sku, quantity, expected_price_minor: price_minor }));
     if (lines.length === 0) throw new Error("An order needs at least one item. To remove all items, cancel the order.");
     if (lines.some(({ quantity }) => quantity > MAX_QUANTITY)) throw new Error("Enter at most 10,000 units of an item.");

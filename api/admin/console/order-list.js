@@ -1,7 +1,7 @@
 // The paged list of a sale's orders, with filters for the status and the item.
 
 import { apiPath, callApi, fetchSale } from "./api.js";
-import { askToBlock } from "./buyers.js";
+import { askToBlock, fetchBlocked } from "./buyers.js";
 import { actionButton, badge, el, link, muted, navigate, numeric, row, table, updateChildren } from "./dom.js";
 import { formatCount, formatLines, formatMoney, formatTime } from "./format.js";
 import { askToCancelOrder, mayCancel } from "./order-cancel.js";
@@ -10,11 +10,12 @@ import { askToCancelOrder, mayCancel } from "./order-cancel.js";
 /** @import { View } from "./dom.js" */
 
 const PAGE_SIZE = 50;
+const MAX_REQUESTS = 5;
 const STATUSES = /** @type {const} */ (["waiting", "unpaid", "confirmed", "expired", "cancelled", "failed"]);
 
 /**
  * Reads one page. The server examines a limited number of orders for each request, so a page for a rare item may need
- * several requests.
+ * several requests. After a few requests, the page ends early, and the user decides whether to go on.
  * @param {string} slug
  * @param {{status: string, sku: string, after: string}} filter
  */
@@ -30,7 +31,7 @@ async function fetchPage(slug, filter) {
     orders.push(...page.orders);
     next = page.next ?? "";
     requests++;
-  } while (next && orders.length < PAGE_SIZE);
+  } while (next && orders.length < PAGE_SIZE && requests < MAX_REQUESTS);
   return { orders, next, isCostly: requests > 1 };
 }
 
@@ -44,6 +45,7 @@ export async function orderListView(slug, [status = "", sku = ""], isOperator) {
   let sale = await fetchSale(slug);
   const cursors = [""]; // The start of each page up to the current page.
   let page = await fetchPage(slug, { status, sku, after: "" });
+  let blocked = await fetchBlocked(slug);
   const tabs = el("nav", { className: "tabs", ariaLabel: "Status" });
   const pane = el("section", { className: "stack" });
 
@@ -54,9 +56,10 @@ export async function orderListView(slug, [status = "", sku = ""], isOperator) {
     const pager = row(
       muted(`Page ${formatCount(cursors.length)}. ${sorting}${remark}`),
       cursors.length > 1 ? actionButton("previous", "Previous page") : "",
-      page.next ? actionButton("next", "Next page") : "",
+      page.next ? actionButton("next", page.orders.length < PAGE_SIZE ? "Keep searching" : "Next page") : "",
     );
-    updateChildren(pane, ordersTable(page.orders, sale, isOperator), pager);
+    const ifEmpty = page.next ? "No order in this part of the sale matches." : "No order matches.";
+    updateChildren(pane, page.orders.length ? ordersTable(page.orders, sale, blocked, isOperator) : muted(ifEmpty, "p"), pager);
   }
 
   async function refresh(afterAction = false) {
@@ -66,6 +69,7 @@ export async function orderListView(slug, [status = "", sku = ""], isOperator) {
     if (after !== cursors.at(-1)) return; // The user has turned the page in the meantime.
     sale = freshSale;
     page = fresh;
+    if (afterAction) blocked = await fetchBlocked(slug);
     show();
   }
 
@@ -110,23 +114,25 @@ function statusTabs({ slug, totals, waiting_list: hasWaitlist }, current, sku) {
 /**
  * @param {Order[]} orders
  * @param {Sale} sale
+ * @param {string[]} blocked
  * @param {boolean} withButtons
  */
-function ordersTable(orders, sale, withButtons) {
+function ordersTable(orders, sale, blocked, withButtons) {
   const columns = ["Ordered at", "Status", "Buyer", "Items", numeric("Total"), ...(withButtons ? ["Actions"] : [])];
   const rows = orders.map((order) => {
+    const isBlocked = blocked.includes(order.buyer);
     const buttons = [
-      sale.state === "closed" ? "" : actionButton("block", "Block buyer", order.buyer),
+      sale.state === "closed" || isBlocked ? "" : actionButton("block", "Block buyer", order.buyer),
       mayCancel(order) ? actionButton("cancel", "Cancel", order.id) : "",
     ];
     return [
       link(formatTime(order.created_at), "orders", order.id),
       el("span", {}, badge(order.status), order.place ? ` place ${formatCount(order.place)}` : ""),
-      order.buyer,
+      el("span", {}, order.buyer, isBlocked ? " " : "", isBlocked ? badge("blocked") : ""),
       formatLines(order.lines),
       formatMoney(order.total_minor, sale),
       ...(withButtons ? [el("span", { className: "buttons" }, ...buttons)] : []),
     ];
   });
-  return table(columns, rows, "No order matches.");
+  return table(columns, rows, "");
 }

@@ -29,6 +29,7 @@ export async function orderView(id, isOperator) {
       pane,
       el("h1", {}, "Order ", order.id),
       el("div", { className: "buttons" }, ...(isOperator ? buttonsFor(order, sale) : [])),
+      el("p", {}, "In the sale ", link(sale.title, "sales", sale.slug)),
       isOperator && sale.state === "ended" ? muted("You can erase the buyer when the sale has closed.", "p") : "",
       orderStats(order, sale),
       section("Items", linesTable(order.lines, sale)),
@@ -86,7 +87,6 @@ function orderStats(order, sale) {
     { name: "Buyer", value: buyerLink(order) },
     { name: "Total", value: formatMoney(order.total_minor, sale) },
     ...balanceStats(order, sale),
-    { name: "Sale", value: link(sale.title, "sales", sale.slug) },
     ...drawStats(order),
   ]);
 }

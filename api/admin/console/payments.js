@@ -3,7 +3,7 @@
 import { showOutcome } from "./banners.js";
 import { moneyField, textField } from "./fields.js";
 import { formatMoney } from "./format.js";
-import { openDialog } from "./forms.js";
+import { confirmWarnings, openDialog } from "./forms.js";
 import { WatchedOrder } from "./watched-order.js";
 
 /** @import { Order, Payment, Sale } from "./api.js" */
@@ -59,7 +59,8 @@ export function askToRecordRefund(order, reference, sale) {
     title: isDue ? `Have you refunded ${formatMoney(seen.due_minor, sale)}?` : "Record a refund",
     text: () => [
       `This records a refund to ${order.buyer} from the payment ${reference}.`,
-      isDue ? "" : `No refund is due. You can refund up to ${formatMoney(netAmount(seen), sale)}. The order stays valid.`,
+      isDue ? "" : `No refund is due. You can refund up to ${formatMoney(netAmount(seen), sale)}.`,
+      isDue ? "" : `The order stays ${watched.order.status}.`,
       "Doorbuster does not send any money.",
       whyNot(),
     ],
@@ -85,27 +86,41 @@ export function askToRecordRefund(order, reference, sale) {
 export function askToRecordPayment(order, sale) {
   const watched = new WatchedOrder(order);
   const balance = () => Number(watched.order.balance_minor);
-  const whyNot = () => (balance() > 0 ? "" : "The buyer owes nothing any more. Go back and check the payments.");
+  const reference = textField("reference", "", { label: "The payment's ID at your payment provider" });
+  const amount = moneyField("amount_minor", balance(), () => sale, { label: `Amount received in ${sale.currency}` });
+  const discount = moneyField("discount_minor", undefined, () => sale, { optional: true });
+
+  function whyNot() {
+    const recorded = watched.order.payments.find((payment) => payment.reference === reference.peek());
+    if (recorded) return `A payment of ${formatMoney(recorded.amount_minor, sale)} with this ID is already recorded.`;
+    return balance() > 0 ? "" : "The buyer owes nothing any more. Go back and check the payments.";
+  }
+
+  /** Returns a warning if the typed amounts do not add up to the balance. */
+  function mismatch() {
+    const excess = Number(amount.peek() ?? 0) + Number(discount.peek() ?? 0) - balance();
+    if (excess === 0 || whyNot()) return "";
+    return excess > 0
+      ? `The amount and the discount together are ${formatMoney(excess, sale)} more than the buyer owes.`
+      : `The buyer will still owe ${formatMoney(-excess, sale)}.`;
+  }
+
   return openDialog({
     title: "Record the buyer's payment",
     text: () => [
       whyNot() || `${order.buyer} owes ${formatMoney(balance(), sale)}. Doorbuster does not collect any money.`,
-      "If you do not charge the whole difference, enter the rest as a discount.",
+      "If you do not charge the whole difference, enter the rest as a discount, and lower the amount.",
+      mismatch(),
     ],
     refresh: watched.refresh,
-    fields: [
-      textField("reference", "", { label: "The payment's ID at your payment provider" }),
-      moneyField("amount_minor", balance(), () => sale, { label: `Amount received in ${sale.currency}` }),
-      moneyField("discount_minor", undefined, () => sale, { optional: true }),
-    ],
+    fields: [reference, amount, discount],
     confirm: "Record the payment",
     irreversible: true,
     submit: async (values) => {
-      if (order.payments.some(({ reference }) => reference === values.reference)) {
-        throw new Error("reference is already used by another payment of this order");
-      }
+      if (whyNot()) throw new Error(whyNot());
+      await confirmWarnings(mismatch() ? [mismatch()] : [], "Record it anyway");
       const paid = await watched.send("payments", () => values, whyNot);
-      if (paid.payments.find(({ reference }) => reference === values.reference)?.status !== "refund_due") return;
+      if (paid.payments.find((payment) => payment.reference === values.reference)?.status !== "refund_due") return;
       showOutcome("The balance had just been settled, so the payment that you recorded must be refunded.", true);
     },
   });

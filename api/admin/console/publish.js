@@ -10,11 +10,11 @@ import { formatCount, formatTime } from "./format.js";
 
 /**
  * @param {string} slug
- * @param {string | undefined} doorUrls The value of DOORBUSTER_URL, which may list several doors.
+ * @param {string | undefined} doorUrl
  * @returns {Promise<View>}
  */
-export async function publishView(slug, doorUrls) {
-  const door = doorUrls?.split(",")[0].replace(/\/$/, "") ?? "https://door.example";
+export async function publishView(slug, doorUrl) {
+  const door = doorUrl?.replace(/\/$/, "") ?? "https://door.example";
   const pane = el("div", { className: "stack" });
 
   async function refresh() {
@@ -24,7 +24,7 @@ export async function publishView(slug, doorUrls) {
     updateChildren(
       pane,
       el("h1", {}, "Publish ", link(sale.title, "sales", slug)),
-      doorUrls ? "" : el("p", { className: "warning" }, placeholder),
+      doorUrl ? "" : el("p", { className: "warning" }, placeholder),
       embedSection(sale, door),
       ...drawSections(sale, door),
     );
@@ -72,17 +72,18 @@ function embedSection(sale, door) {
  * @param {Sale} sale
  * @param {string} door
  */
-function drawSections({ slug, title, draw }, door) {
+function drawSections({ slug, title, draw, starts_at: startsAt }, door) {
   if (!draw || draw.state === "void") return [];
-  const page = `${door}/draws/${slug}?commitment=${draw.commitment}`;
+  const page = `${door}/draws/${slug}`;
   if (!draw.secret) {
     const advice = "Publish this text before people enter, in a place that you cannot edit later, such as a newsletter. " +
-      "After the draw, this page has a second text for you to publish.";
+      "If you move the draw, publish the text again. After the draw, this page has a second text for you to publish.";
     return [
       copyableSection("Announce before the draw", advice, [
-        `The draw for ${title} takes place on ${formatTime(draw.draw_at)}. Entering early does not improve your chance.`,
+        `You can enter the draw for ${title} from ${formatTime(startsAt)}.`,
+        `The draw takes place on ${formatTime(draw.draw_at)}. Entering early does not improve your chance.`,
         `We have already fixed the secret that decides the result. Its fingerprint (the commitment) is ${draw.commitment}.`,
-        `After the draw, you can check the result yourself at ${page}`,
+        `After the draw, you can check the result yourself at ${page}?commitment=${draw.commitment}`,
       ]),
     ];
   }

@@ -74,7 +74,7 @@ function refundsTable(orders, sale, withButtons) {
       order.buyer,
       payment.reference,
       formatMoney(payment.due_minor, sale),
-      payment.reason ? REASONS[payment.reason] : "the order was changed to a lower total",
+      payment.reason ? REASONS[payment.reason] : "the buyer has paid more than the changed order's total",
       withButtons ? actionButton("refunded", "Mark as refunded", `${order.id} ${payment.reference}`) : "",
     ]);
   });

@@ -154,16 +154,13 @@ export async function saleFormView(original) {
       pools.node,
     ),
   ];
-  const buttons = [el("button", { name: "create", className: "primary" }, "Create the sale")];
-  const content = form({ children, buttons, submit, showFieldError });
+  // In a form this long, people press Enter to finish a field. A form without a submit button ignores that key.
+  const create = el("button", { type: "button", name: "create", className: "primary" }, "Create the sale");
+  const content = form({ children, buttons: [create], submit, showFieldError });
   content.addEventListener("input", () => (hasDraft = true));
   // The items in a file depend on the currency and the pools. Removing a pool causes a click, but no "change" event.
   code.node.addEventListener("change", () => file.refresh());
   for (const type of ["change", "click"]) pools.node.addEventListener(type, () => file.refresh());
-  // In a form this long, people press Enter to finish a field. That must not create the sale.
-  content.addEventListener("keydown", (event) => {
-    const isTextInput = event.target instanceof HTMLInputElement && event.target.type !== "file";
-    if (event.key === "Enter" && isTextInput) event.preventDefault();
-  });
+  create.onclick = () => content.requestSubmit();
   return { title, nodes: [el("h1", {}, title), content], hasDraft: () => hasDraft };
 }

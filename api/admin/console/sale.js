@@ -2,7 +2,7 @@
 
 import { ordersChart, refusalsTable } from "./activity.js";
 import { apiPath, callApi, fetchSale } from "./api.js";
-import { askWhomToBlock, blockedList, unblock } from "./buyers.js";
+import { askWhomToBlock, blockedList, fetchBlocked, unblock } from "./buyers.js";
 import { askToCancelMany } from "./cancellations.js";
 import { historyTable } from "./change-log.js";
 import { actionButton, buttonLink, el, link, muted, row, section, statCards, updateChildren } from "./dom.js";
@@ -81,11 +81,8 @@ export async function saleView(slug, isOperator) {
   }
 
   async function loadLists() {
-    /** @type {[Schemas["Log"], Schemas["Blocked"]]} */
-    const [{ log }, { buyers }] = await Promise.all([
-      callApi(apiPath("sales", slug, "log")),
-      callApi(apiPath("sales", slug, "blocked")),
-    ]);
+    /** @type {[Schemas["Log"], string[]]} */
+    const [{ log }, buyers] = await Promise.all([callApi(apiPath("sales", slug, "log")), fetchBlocked(slug)]);
     updateChildren(panes.log, historyTable(log.slice(0, CHANGES_SHOWN), sale));
     const heading = row(el("h2", {}, "Blocked buyers"), buttonIfEditable("block", "Block buyers"));
     updateChildren(panes.blocked, heading, blockedList(buyers, mayChange()));
@@ -162,8 +159,8 @@ function buttonsFor(sale) {
   const pause = sale.paused
     ? actionButton("resume", "Resume sale", "", "primary")
     : actionButton("pause", "Pause sale", "", "primary");
-  const end = sale.state === "ended" ? "" : actionButton("end", "End sale", "", "danger");
-  return [pause, actionButton("edit", "Edit"), ...always, end, remove];
+  if (sale.state === "ended") return [sale.paused ? pause : "", actionButton("edit", "Edit"), ...always, remove];
+  return [pause, actionButton("edit", "Edit"), ...always, actionButton("end", "End sale", "", "danger"), remove];
 }
 
 /** @param {Sale} sale */

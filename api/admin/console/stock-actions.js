@@ -55,6 +55,7 @@ function describeCounts({ stock, held }) {
 function askToSetStock(current, kind, name) {
   const hint = "Count all units, including the units that orders already hold.";
   const stock = integerField("stock", undefined, { label: "New stock", hint });
+  let seenStock = countsOf(current(), kind, name).stock;
   function text() {
     const counts = countsOf(current(), kind, name);
     const missing = counts.held - Number(stock.peek());
@@ -67,7 +68,14 @@ function askToSetStock(current, kind, name) {
     text,
     fields: [stock, noteField()],
     confirm: "Set the stock",
-    submit: (values) => callApi(apiPath("sales", current().slug, kind, name, "stock"), "PUT", values),
+    submit: async (values) => {
+      const { stock: latest } = countsOf(await fetchSale(current().slug), kind, name);
+      if (latest !== seenStock && latest !== values.stock) {
+        seenStock = latest;
+        throw new Error(`Someone has just changed the stock to ${formatCount(latest)}. Confirm again to overwrite that.`);
+      }
+      await callApi(apiPath("sales", current().slug, kind, name, "stock"), "PUT", values);
+    },
   });
 }
 

@@ -8,7 +8,7 @@ const WAIT_FOR_DRAW_MS = 5000;
 const BYTES_PER_LOT = 35; // The usual length of a line of the list.
 const DOWNLOAD_SHARE = 0.3; // The download's part of the progress bar.
 
-/** @typedef {{tone: "good" | "bad" | "neutral", heading: string, texts: string[], isFinal?: false}} Verdict */
+/** @typedef {{tone: "good" | "bad" | "neutral", heading: string, texts: string[], repeats?: boolean}} Verdict */
 
 const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const form = /** @type {HTMLFormElement} */ (byId("form"));
@@ -22,6 +22,9 @@ let currentRun = new AbortController();
 
 /** The page could not get the data. This says nothing about whether the draw is sound. */
 class Unavailable extends Error {}
+
+/** The network or the server has failed, so a later attempt may work. */
+class Interrupted extends Unavailable {}
 
 /**
  * @param {string} path
@@ -40,11 +43,11 @@ async function download(path, signal, received) {
       received?.((size += part.value.length));
     }
   } catch {
-    throw new Unavailable("We could not download the draw's data. Check your connection, and try again.");
+    throw new Interrupted("We could not download the draw's data. This page will keep trying.");
   }
   signal.throwIfAborted();
   if (response.status === 404) throw new Unavailable("There is no draw at this address. Check the link.");
-  if (!response.ok) throw new Unavailable("The shop's server is not available right now. Please try again.");
+  if (!response.ok) throw new Interrupted("The shop's server is not available right now. This page will keep trying.");
   return new Blob(chunks);
 }
 
@@ -81,7 +84,7 @@ async function check(query, signal) {
   const texts = [
     `The list of lots (${count(draw.lots)} in total) and the secret match what the shop has published.`,
     noted
-      ? "The commitment matches the one that you saved, so the shop has not changed the secret since then."
+      ? "The commitment matches the one that you saved. If you got yours before the draw, the secret was not changed."
       : "If you saved the commitment before the draw, enter it below. That proves that the secret was not changed.",
   ];
   if (!lot) return { tone: "good", heading: "The draw is sound", texts: [...texts, "Enter your lot to see its place."] };
@@ -114,6 +117,10 @@ function notDrawnYet(draw, endsAt) {
   if (Date.parse(endsAt) <= Date.parse(draw.draw_at)) {
     return { tone: "neutral", heading: "There was no draw", texts: ["The sale ended before the time of the draw."] };
   }
+  if (Date.parse(draw.draw_at) <= Date.now()) {
+    const texts = ["This page will check the draw as soon as the result is published."];
+    return { tone: "neutral", heading: "The draw is being made", texts, repeats: true };
+  }
   // Put the commitment into the address, so that a bookmark saves the commitment.
   const query = new URLSearchParams(location.search);
   query.set("commitment", draw.commitment);
@@ -125,7 +132,7 @@ function notDrawnYet(draw, endsAt) {
     "The shop has already fixed the secret that will decide the result. The commitment below proves that.",
     "Bookmark this page or copy the commitment. If you leave this page open, it checks the draw when the draw is made.",
   ];
-  return { tone: "neutral", heading: "The draw has not been made yet", texts, isFinal: false };
+  return { tone: "neutral", heading: "The draw has not been made yet", texts, repeats: true };
 }
 
 /** @param {Verdict} verdict */
@@ -147,12 +154,12 @@ async function run() {
     }
     if (!(error instanceof Unavailable) && thisRun === currentRun) reportError(error);
     const text = error instanceof Unavailable ? error.message : "The check did not work in this browser.";
-    return { tone: "neutral", heading: "The draw could not be checked", texts: [text] };
+    return { tone: "neutral", heading: "The draw could not be checked", texts: [text], repeats: error instanceof Interrupted };
   });
   if (thisRun !== currentRun) return;
   progress.hidden = true;
   show(verdict);
-  if (verdict.isFinal === false) setTimeout(() => thisRun === currentRun && run(), WAIT_FOR_DRAW_MS * (1 + Math.random()));
+  if (verdict.repeats) setTimeout(() => thisRun === currentRun && run(), WAIT_FOR_DRAW_MS * (1 + Math.random()));
 }
 
 function start() {

@@ -295,7 +295,8 @@ export class Client {
       try {
         this.#token = typeof source === "function" ? await source() : source;
       } catch (error) {
-        if (error instanceof ReferenceError || error instanceof Refusal) throw error;
+        // A TypeError may be a bug too, but fetch() also throws that error when the network fails.
+        if (error instanceof ReferenceError || error instanceof SyntaxError || error instanceof Refusal) throw error;
         console.warn("Doorbuster could not get the buyer's token, and will try again.", error);
         noResponse();
       }

@@ -37,6 +37,7 @@ export interface Payment {
   discount_minor: number;
   refunded_minor: number;
   due_minor: number;
+  at: string;
   status: string;
 }
 

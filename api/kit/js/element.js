@@ -35,6 +35,7 @@ class SaleElement extends Base {
   #status = createNode("p", { role: "status", part: "status" });
   #trouble = createNode("p", { role: "status", part: "trouble" });
   #alert = createNode("p", { role: "alert", part: "alert" });
+  #signIn = createNode("a", { part: "button primary sign-in", hidden: "" });
   #orders = new OrderList({ cancel: (order) => this.#cancel(order), changed: () => this.#render() });
   #again = createNode("button", { part: "button" });
   #picker = new ItemPicker({
@@ -64,7 +65,7 @@ class SaleElement extends Base {
   constructor() {
     super();
     const root = this.attachShadow({ mode: "open" });
-    const parts = [this.#title, this.#clock, this.#status, this.#trouble, this.#alert, this.#body];
+    const parts = [this.#title, this.#clock, this.#status, this.#signIn, this.#trouble, this.#alert, this.#body];
     root.append(createNode("div", { class: "stack" }, ...parts));
     adoptStyles(root);
     this.#guard = new TapGuard(root);
@@ -84,6 +85,7 @@ class SaleElement extends Base {
     this.#purchase = purchase;
     this.#isChoosing = false;
     this.#seenOrders = undefined;
+    this.#picker.clear();
 
     document.addEventListener("visibilitychange", () => document.hidden || purchase.resume(), { signal });
     this.#render();
@@ -175,6 +177,9 @@ class SaleElement extends Base {
     setText(this.#title, sale?.title ?? "");
     const trouble = purchase.broken ? "broken" : purchase.reconnecting ? "reconnecting" : "";
     setText(this.#trouble, trouble && translator.text(trouble));
+    const signInUrl = purchase.tokenProblem === "unauthenticated" ? (this.getAttribute("sign-in") ?? "") : "";
+    setText(this.#signIn, signInUrl && translator.text("signInButton"));
+    this.#signIn.href = signInUrl.replace("{return}", encodeURIComponent(location.href));
     this.#body.hidden = !scene;
     if (scene) return this.#showSale(scene);
     const state = purchase.saleNotFound ? "missing" : "loading";
@@ -200,7 +205,6 @@ class SaleElement extends Base {
       phase: salePhase(sale, now, isMember),
       translator: this.#translator,
       isGuarding: false,
-      signInUrl: (this.getAttribute("sign-in") ?? "").replace("{return}", encodeURIComponent(location.href)),
       checkoutUrl: (id) => this.#checkoutUrl(id),
     };
   }
@@ -222,8 +226,9 @@ class SaleElement extends Base {
     setText(this.#alert, outcome && !showsPicker ? translator.problem(outcome, sale) : "");
     this.#orders.show({ ...scene, isGuarding: this.#guard.isGuarding });
     const hasLiveOrder = orders.some((order) => isInProgress(order) || order.status === "confirmed");
+    const againKey = states.includes("entered") ? "enterAgain" : hasLiveOrder ? "more" : "again";
     const offersAgain = mayOrder && !showsPicker && !states.includes("queued");
-    setText(this.#again, offersAgain ? translator.text(hasLiveOrder ? "more" : "again") : "");
+    setText(this.#again, offersAgain ? translator.text(againKey) : "");
     this.#picker.form.hidden = !showsPicker;
     if (showsPicker) this.#picker.show(scene);
     this.#drawInfo.show(scene, this.#door);

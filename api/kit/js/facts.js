@@ -15,20 +15,38 @@ export function awaitsPayment(order) {
 }
 
 /**
- * Sorts a buyer's orders for display. Orders that need paying come first, starting with the nearest deadline. Other
- * orders in progress come next. The remaining orders are sorted newest first.
- * @param {Order[]} orders The orders, oldest first.
+ * Reports whether an order that is not in progress can still be paid, cancelled or refunded.
+ * @param {Order} order
+ */
+export function canStillChange({ status, payments }) {
+  return status === "confirmed" || status === "expired" || payments.some((payment) => payment.due_minor > 0);
+}
+
+/**
+ * @param {Order} order
+ * @param {Sale} sale
+ */
+export function seemsNotDrawn({ status, place, lines }, sale) {
+  return status === "waiting" && place && lines.some(({ sku }) => itemOf(sku, sale)?.availability !== "in_stock");
+}
+
+/**
+ * Sorts a buyer's orders for display. Orders that need paying come first, starting with the nearest deadline. Among the
+ * other orders, the one that was last placed or paid comes first. But an ended order never hides a waiting order.
+ * @param {Order[]} orders
  */
 export function byUrgency(orders) {
+  const someWait = orders.some((order) => order.status === "waiting");
   /** @param {Order} order */
   function rank(order) {
     if (order.status === "unpaid") return 0;
     if (order.status === "queued") return 1;
     if (awaitsPayment(order)) return 2;
-    return order.status === "waiting" ? 3 : 4;
+    return someWait && order.status !== "waiting" && order.status !== "confirmed" ? 4 : 3;
   }
   const deadline = (/** @type {Order} */ order) => (order.status === "unpaid" ? Date.parse(order.pay_by ?? "") : 0);
-  return [...orders].reverse().sort((a, b) => rank(a) - rank(b) || deadline(a) - deadline(b));
+  const lastActivity = (/** @type {Order} */ order) => Date.parse(order.payments.at(-1)?.at ?? order.created_at);
+  return [...orders].sort((a, b) => rank(a) - rank(b) || deadline(a) - deadline(b) || lastActivity(b) - lastActivity(a));
 }
 
 /**

@@ -25,8 +25,7 @@ export class ItemPicker {
   #total = createNode("span", { class: "amount" });
   #totalRow = createNode("p", { class: "row", part: "total" }, this.#totalName, this.#total);
   #button = createNode("button", { part: "button primary" });
-  #signIn = createNode("a", { part: "button primary sign-in" });
-  #footer = createNode("div", { class: "stack", part: "footer" }, this.#alert, this.#totalRow, this.#button, this.#signIn);
+  #footer = createNode("div", { class: "stack", part: "footer" });
   #rules = createNode("p", { class: "quiet", part: "rules" });
   form = createNode("form", { class: "stack" });
 
@@ -41,7 +40,8 @@ export class ItemPicker {
   constructor(actions) {
     const choices = [this.#legend, this.#filter, this.#list, this.#noMatch, this.#showMore];
     this.form.append(createNode("fieldset", { class: "stack" }, ...choices));
-    this.form.append(this.#quantityRow, this.#fields, this.#footer, this.#rules);
+    this.#footer.append(this.#alert, this.#quantityRow, this.#totalRow, this.#button);
+    this.form.append(this.#fields, this.#footer, this.#rules);
     const edited = () => {
       for (const row of this.#rows) row.priceWhenChosen = row.item.price_minor;
       this.#hasPressedWithNoChoice = false;
@@ -93,12 +93,10 @@ export class ItemPicker {
     return rows.map((row) => ({ row, quantity: row.input.type === "radio" ? single : Number(row.input.value) }));
   }
 
-  /** Empties the form after an order, so that the next order does not repeat that order by accident. */
+  /** Empties the form, so that the next order does not repeat an earlier choice by accident. */
   clear() {
-    for (const { input } of this.#rows) {
-      if (input.type === "radio") input.checked = this.#rows.length === 1;
-      else input.value = "";
-    }
+    this.#rows = [];
+    this.#hasPressedWithNoChoice = false;
     this.#quantity.value = "1";
     this.#drawnFrom = [];
   }
@@ -127,7 +125,9 @@ export class ItemPicker {
     this.#quantity.disabled = this.#quantityRow.hidden;
     this.#quantity.max = String(Math.max(1, Math.min(max, MAX_QUANTITY)));
     setText(this.#quantityName, translator.text("quantity"));
-    this.#fields.hidden = !sale.buyer_metadata;
+    this.#fields.hidden = !sale.buyer_metadata || this.#fields.assignedElements().length === 0;
+    // The button normally stays in view. But then the buyer could order without ever seeing the shop's fields.
+    this.#footer.classList.toggle("sticky", this.#fields.hidden);
 
     const chosen = this.#chosen();
     const total = sum(chosen.map(({ row, quantity }) => row.item.price_minor * Math.floor(quantity)));
@@ -140,16 +140,14 @@ export class ItemPicker {
       return item.availability !== "in_stock" || item.waiting > 0 || quantity > (item.available ?? Infinity);
     });
     const action = beforeDraw ? "enter" : sale.waiting_list && mustWait ? "join" : "buy";
-    const offersSignIn = purchase.tokenProblem === "unauthenticated" && scene.signInUrl !== "";
-    setText(this.#button, offersSignIn ? "" : translator.text(purchase.sending ? "sending" : action));
-    setText(this.#signIn, offersSignIn ? translator.text("signInButton") : "");
-    this.#signIn.href = scene.signInUrl;
+    setText(this.#button, translator.text(purchase.sending ? "sending" : action));
     // Use `aria-disabled`, because a button with `disabled` cannot have the keyboard focus. A keyboard user must be
     // able to focus the button before the sale starts.
     const canOrder = phase.open && purchase.orders && !purchase.sending && this.#rows.some((row) => !row.isUnavailable);
     this.#button.setAttribute("aria-disabled", String(!canOrder));
     const rules = [
       beforeDraw ? translator.text("drawRules") : "",
+      beforeDraw && orders.some((order) => order.status === "waiting") ? translator.text("sharedLot") : "",
       sale.limit_per_buyer ? translator.text("limit", { count: sale.limit_per_buyer }) : "",
       allowed < sale.limit_per_buyer ? translator.text("allowance", { count: allowed }) : "",
     ];

@@ -51,7 +51,8 @@ export class OrderCard {
 
   focus() {
     this.#heading.focus({ preventScroll: true });
-    this.node.scrollIntoView({ block: "nearest" });
+    // If the card is taller than the screen, its heading matters most.
+    for (const node of [this.node, this.#heading]) node.scrollIntoView({ block: "nearest" });
   }
 
   /**

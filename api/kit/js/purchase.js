@@ -1,9 +1,9 @@
 // What the kit knows about one sale and one buyer: the sale's page, the buyer's orders, and the outcome of the buyer's
-// last request. This class keeps that data fresh, and contains no texts. Nothing is stored in the browser.
+// last request. This class keeps that data fresh, and contains no texts.
 
 /** @import { ClientOptions, NewOrder, Order, Sale } from "./doorbuster.js" */
 import { Client, Refusal, jittered, sleep } from "./client.js";
-import { awaitsPayment, byUrgency, isInProgress, itemOf } from "./facts.js";
+import { awaitsPayment, byUrgency, canStillChange, isInProgress, itemOf, seemsNotDrawn } from "./facts.js";
 import { OrderPolls } from "./order-polls.js";
 
 const SALE_REFRESH_MS = 3000;
@@ -69,7 +69,9 @@ export class Purchase {
   get outcome() {
     const outcome = this.#outcome;
     if (!outcome || performance.now() > outcome.at + OUTCOME_SHOWN_MS) return undefined;
-    const noneIsLeft = outcome.code === "sold_out" && outcome.availability !== "in_stock" && !this.sale?.waiting_list;
+    const item = this.sale && itemOf(outcome.sku ?? "", this.sale);
+    const isGone = outcome.availability !== "in_stock" || item?.availability !== "in_stock";
+    const noneIsLeft = outcome.code === "sold_out" && isGone && !this.sale?.waiting_list;
     const isOnThePage = noneIsLeft || outcome.code.startsWith("sale_");
     return isOnThePage && this.#saleRequestedAt > outcome.at + PAGE_CACHE_MS ? undefined : outcome;
   }
@@ -190,6 +192,7 @@ export class Purchase {
     while (this.sale?.state !== "closed") {
       if (!document.hidden || !this.sale) await this.#loadSale();
       this.#changed();
+      await this.#run(() => this.#confirmDrawResult());
       const starts = [this.sale?.early_starts_at, this.sale?.starts_at].map((time) => Date.parse(time ?? ""));
       const untilStart = Math.min(...starts.map((time) => time - this.client.now()).filter((left) => left > 0));
       if (untilStart < warmUpLeadMs && performance.now() - this.#ordersLoadedAt > 60000) this.#run(() => this.#warmUp());
@@ -223,8 +226,7 @@ export class Purchase {
     for (;;) {
       const toPoll = this.#ordersToPoll();
       const takeTurns = toPoll.length > OrderPolls.capacity;
-      const isUnwatched = (/** @type {Order} */ order) => order.payments.length > 0 || order.status === "confirmed";
-      const mayChange = !this.orders || this.orders.some((order) => isUnwatched(order) && !toPoll.includes(order));
+      const mayChange = !this.orders || this.orders.some((order) => canStillChange(order) && !toPoll.includes(order));
       const isFirst = this.#ordersLoadedAt === -Infinity;
       if (isFirst || takeTurns || (mayChange && !document.hidden)) await this.#run(() => this.#loadOrders());
       await sleep(jittered(this.sale?.state === "closed" ? 4 * LIST_REFRESH_MS : LIST_REFRESH_MS), this.#signal);
@@ -273,19 +275,25 @@ export class Purchase {
     if (i >= 0 && order.version < orders[i].version) return;
     if (i >= 0 && order.status !== orders[i].status) this.forgetOutcome();
     orders[i < 0 ? orders.length : i] = order;
-    // A winner's order also waits for a moment after it has got its place. The order has lost only if it still waits
-    // after the sale's page has shown that its items are gone.
-    const isGone = sale && order.lines.some((line) => itemOf(line.sku, sale)?.availability !== "in_stock");
-    if (order.status === "waiting" && order.place && isGone) this.notDrawn.add(order.id);
+    // A winner's order also waits for a moment after it has got its place. So the order has lost only if the door says
+    // that the order still waits, after the sale's page has shown that the items are gone.
+    if (sale && seemsNotDrawn(order, sale)) this.notDrawn.add(order.id);
+  }
+
+  /** Asks the door at once about an order that seems to have lost the draw, because its long poll may take 12 s. */
+  async #confirmDrawResult() {
+    const { sale } = this;
+    const order = sale && this.orders?.find((order) => seemsNotDrawn(order, sale) && !this.notDrawn.has(order.id));
+    if (order) await this.#poll(order, true);
   }
 
   /** @param {Order} order */
-  async #poll(order) {
+  async #poll(order, atOnce = false) {
     // Only the response to a poll contains `ahead`, and the door normally delays the response until the order changes.
     // If `ahead` is missing, send an older `version`. The door then treats the order as changed, and responds at once.
     const lacksAhead = order.status === "waiting" && order.ahead === undefined && (!order.lot || order.place);
     try {
-      const polled = await this.client.poll(lacksAhead ? { id: order.id, version: order.version - 1 } : order);
+      const polled = await this.client.poll({ id: order.id, version: order.version - (atOnce || lacksAhead ? 1 : 0) });
       this.#storeOrder(polled);
       return polled.version > order.version;
     } catch (error) {

@@ -14,7 +14,6 @@
  * @property {Phase} phase
  * @property {Translator} translator
  * @property {boolean} isGuarding Whether the buyer is still tapping at the spot where the page has just changed.
- * @property {string} signInUrl
  * @property {(id: string) => string} checkoutUrl
  */
 

@@ -12,7 +12,7 @@ const STYLES = `
   display: block;
   box-sizing: border-box;
   max-width: 30rem;
-  padding: clamp(1rem, 4vw, 1.5rem);
+  padding: min(4vw, 1.5rem);
   border: 1px solid var(--line);
   border-radius: var(--radius);
   background: var(--background);
@@ -25,7 +25,7 @@ const STYLES = `
 .stack { display: grid; gap: 0.75rem; grid-template-columns: minmax(0, 1fr); }
 h2, h3, p, ul, fieldset { margin: 0; padding: 0; border: 0; min-width: 0; }
 h2 { font-size: 1.5rem; line-height: 1.2; }
-h3 { font-size: 1.25rem; }
+h3 { font-size: 1.25rem; scroll-margin: 4rem; }
 h3:focus-visible { outline: none; }
 legend { padding: 0; margin-bottom: 0.5rem; font-weight: 600; }
 small, .quiet { font-size: 0.875rem; opacity: 0.75; }
@@ -44,13 +44,13 @@ a { color: inherit; }
 [role="alert"]:empty, [role="status"]:empty { position: absolute; padding: 0; }
 
 [part~="items"] { gap: 0.5rem; }
-[part~="item"], .row { display: flex; align-items: center; gap: 0.75rem; }
-.row > :first-child, .item-text { flex: 1; min-width: 0; }
+[part~="item"], .row { display: flex; flex-wrap: wrap; align-items: center; gap: 0.25rem min(0.75rem, 3vw); }
+.row > :first-child, .item-text { flex: 1 1 6.5rem; min-width: 0; }
 .item-text { display: flex; flex-wrap: wrap; align-items: center; gap: 0 0.75rem; }
 .item-text > :first-child { flex: 1 1 7rem; min-width: 0; }
 [part~="item"] {
   min-height: 3rem;
-  padding: 0.5rem 0.75rem;
+  padding: 0.5rem min(0.75rem, 3vw);
   border: 1px solid var(--line);
   border-radius: calc(var(--radius) / 1.5);
   cursor: pointer;
@@ -62,11 +62,12 @@ a { color: inherit; }
 
 [part~="footer"] { gap: 0.5rem; }
 @media (min-height: 30em) {
-  [part~="footer"] {
+  .sticky {
     position: sticky;
     bottom: 0;
     margin: -0.5rem -4px;
     padding: 0.5rem 4px;
+    border-top: 1px solid var(--line);
     background: var(--background);
     -webkit-backdrop-filter: blur(12px);
     backdrop-filter: blur(12px);
@@ -110,7 +111,7 @@ input[type="number"] { flex: none; width: 4.25rem; }
 [part~="story"] {
   position: relative;
   gap: 0.25rem;
-  padding: 0.9rem 1rem;
+  padding: 0.9rem min(1rem, 4vw);
   border-left: 4px solid var(--tone);
   border-radius: calc(var(--radius) / 2);
   overflow: hidden;

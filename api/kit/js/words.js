@@ -21,6 +21,7 @@ export const WORDS = Object.freeze({
   paused: "The sale is paused. This page will update automatically.",
   ended: "The sale has ended.",
   drawRules: "You can enter at any time before the draw. Entering early does not improve your chance.",
+  sharedLot: "All of your entries get the same place in the draw, so a second entry does not improve your chance.",
   days: "{days} d {time}",
 
   choose: "Choose an item",
@@ -79,7 +80,7 @@ export const WORDS = Object.freeze({
   next: "You are next.",
   exceedsStock: "The sale does not have that many. You keep your place in case the shop adds more.",
   lot: "Your lot number: {lot}",
-  commitment: "This code fixes the draw's secret in advance. Save the code to check the draw later: {commitment}",
+  commitment: "This code, the commitment, fixes the draw's secret in advance: {commitment}",
   checkDraw: "Verify the draw",
   unpaid: "Your order is reserved",
   unpaidText: "To keep your order, pay before the deadline.",
@@ -100,7 +101,7 @@ export const WORDS = Object.freeze({
   notServed: "Not this time",
   notServedText: "The sale ended while you were still on the waiting list.",
   alsoYours: "You also ordered: {lines}",
-  refundDue: "One of your payments could not be used for this order and will be refunded.",
+  refundDue: "One of your payments could not be used for this order.",
   partlyPaid: "You have paid {amount}.",
   stillToPay: "You still need to pay {amount}.",
   refunded: "{amount} has been refunded.",
@@ -113,6 +114,7 @@ export const WORDS = Object.freeze({
   withdraw: "Withdraw from the draw",
   sure: "Yes, cancel",
   keep: "No, keep it",
+  enterAgain: "Enter for another item",
   again: "Order again",
   more: "Buy more",
 });
