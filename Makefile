@@ -78,7 +78,7 @@ bench:
 	$(WITH) redis mysql -- go run ./bench $(ARGS)
 
 bench-long:
-	$(WITH) redis mysql -- go run ./bench -long $(ARGS)
+	$(WITH) redis mysql chromium -- go run ./bench -long $(ARGS)
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 dist:

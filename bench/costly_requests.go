@@ -59,14 +59,7 @@ func stalledReaders(s *scenarioRun) (figures, error) {
 	if err := errors.Join(s.fillLongList(1), s.open(drawSale(), largest)); err != nil {
 		return nil, err
 	}
-	if _, err := s.commitOrders(countedLoad(s.door.DoorURL, 100_000), drawEntry); err != nil {
-		return nil, err
-	}
-	if err := s.admin.DrawNow(s.ctx, slug(0)); err != nil {
-		return nil, err
-	}
-	isDrawn := func(now wire.Sale) bool { return now.Draw.State == "drawn" }
-	if _, err := s.admin.Await(s.ctx, slug(0), isDrawn); err != nil {
+	if err := s.enterAndDraw(100_000); err != nil {
 		return nil, err
 	}
 	// The requests use the API key, because a buyer's rate limit would refuse most of them.

@@ -150,6 +150,11 @@ func reportRows() []reportRow {
 		},
 		{label: "The time until all 100,000 entrants are ranked", figure: "draw.placed", unit: " s", atMost: 20},
 		{
+			label:  "The time until a browser has checked a draw with 100,000 lots, and shows a lot's place",
+			figure: "draw-check.seconds", unit: " s", atMost: 10,
+		},
+		{label: "The longest time for which that page cannot react to its user", figure: "draw-check.pause", unit: " ms"},
+		{
 			label:  drawDelayLabel,
 			figure: "draw.slowest", unit: " ms",
 		},

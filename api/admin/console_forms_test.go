@@ -73,7 +73,7 @@ func (d consoleDriver) fill(within string, pairs ...string) {
 	d.t.Helper()
 	for i := 0; i < len(pairs); i += 2 {
 		d.runOn(within+" [name="+pairs[i]+"]",
-			`e.value = `+rig.JSON(pairs[i+1])+`; e.dispatchEvent(new Event("input"))`)
+			`e.value = `+rig.JSON(pairs[i+1])+`; e.dispatchEvent(new Event("input", {bubbles: true}))`)
 	}
 }
 

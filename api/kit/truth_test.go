@@ -104,9 +104,10 @@ func TestARefusalIsInViewAndGoesWhenItIsNoLongerTrue(t *testing.T) {
 	s.Act(held.ID, "cancel", "").Is("200")
 	s.hides("Other buyers")
 
+	later := wire.Time(time.Now().Add(10 * time.Minute))
 	for refusal, change := range map[string][2]string{
 		"paused":      {`{"paused": true}`, `{"paused": false}`},
-		"not started": {`{"starts_at": "` + wire.Time(time.Now().Add(10*time.Minute)) + `"}`, `{"starts_at": "2020-01-01T00:00:00Z"}`},
+		"not started": {`{"starts_at": "` + later + `"}`, `{"starts_at": "2020-01-01T00:00:00Z"}`},
 	} {
 		// The proxy delays the responses, so the buyer presses before the page shows the change.
 		s.control("Buy", "true")

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"doorbuster/test/servers"
 	"flag"
 	"fmt"
 	"os"
@@ -25,16 +26,8 @@ type Browser struct {
 func NewBrowser(t testing.TB) Browser {
 	t.Helper()
 	NeedServers(t)
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.DisableGPU,
-		chromedp.WSURLReadTimeout(time.Minute),
-		chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("disable-quic", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-	)
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
-	program, stop := chromedp.NewExecAllocator(ctx, options...)
+	program, stop := chromedp.NewExecAllocator(ctx, servers.ChromiumOptions()...)
 	tab, closeTab := chromedp.NewContext(program)
 	t.Cleanup(func() {
 		closeTab()

@@ -2,6 +2,9 @@ package rig
 
 import (
 	"context"
+
+	"github.com/go-json-experiment/json"
+
 	"doorbuster/test/servers"
 	"fmt"
 	"net/http"
@@ -31,13 +34,21 @@ func NewWebDriver(t testing.TB, name string) WebDriver {
 
 	driver := Caller{T: t, URL: "http://" + address}
 	created := driver.Do("POST /session", `{"capabilities": {"alwaysMatch": `+capabilities+`}}`).Is("200")
-	driver.URL += "/session/" + Decode[struct{ Value struct{ SessionID string } }](created).Value.SessionID
+	driver.URL += "/session/" + valueOf[struct{ SessionID string }](t, created).SessionID
 	t.Cleanup(func() {
 		// The test's context has already ended, so Caller.Do cannot send this request.
 		quit := Must(http.NewRequestWithContext(context.Background(), http.MethodDelete, driver.URL, nil))(t)
 		Check(t, Must(httpClient.Do(quit))(t).Body.Close())
 	})
 	return WebDriver{t: t, session: driver}
+}
+
+// valueOf returns the result of a WebDriver command.
+func valueOf[T any](t testing.TB, r Reply) T {
+	t.Helper()
+	var result struct{ Value T }
+	Check(t, json.Unmarshal([]byte(r.Body), &result, json.MatchCaseInsensitiveNames(true)))
+	return result.Value
 }
 
 // startDisplay starts a virtual screen, which WebKit needs, and returns the screen's name.
@@ -63,7 +74,7 @@ func (w WebDriver) Navigate(address string) {
 func (w WebDriver) Eval(expression string) string {
 	w.t.Helper()
 	body := `{"args": [], "script": ` + JSON(`return String(`+expression+`)`) + `}`
-	return Decode[struct{ Value string }](w.session.Do("POST /execute/sync", body).Is("200")).Value
+	return valueOf[string](w.t, w.session.Do("POST /execute/sync", body).Is("200"))
 }
 
 // Tap clicks a point of the screen with the mouse.

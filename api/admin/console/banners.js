@@ -46,4 +46,6 @@ export function showOutcome(message, isFailure = false) {
   show(byId("outcome"), message);
 }
 
-byId("outcome").querySelector("button")?.addEventListener("click", () => showOutcome(""));
+byId("outcome")
+  .querySelector("button")
+  ?.addEventListener("click", () => showOutcome(""));

@@ -50,7 +50,8 @@ export function buyersField(optional) {
  */
 export async function resolveBuyers(slug, lines) {
   const unquote = (/** @type {string} */ text) => text.trim().replace(/^"(.*)"$/, "$1");
-  const atCommas = (/** @type {string} */ line) => (line.match(/\s*"[^"]*"|[^,;]+/g) ?? []).map(unquote).filter(Boolean);
+  const atCommas = (/** @type {string} */ line) =>
+    (line.match(/\s*"[^"]*"|[^,;]+/g) ?? []).map(unquote).filter(Boolean);
   const isValid = (/** @type {string} */ id) => new TextEncoder().encode(id).length <= 255;
   const parts = lines.flatMap(atCommas);
   if (parts.length > MAX_BUYERS) throw new Error(`Enter at most ${pluralize(MAX_BUYERS, "buyer")} at a time.`);

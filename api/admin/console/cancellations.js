@@ -64,7 +64,9 @@ async function confirmAndCancel(sale, request, previewed) {
   });
   if (isDone) return;
   throw new Error(
-    mayHaveRun ? "Some or all of the orders may have been cancelled. Preview again to find out." : "Nothing was cancelled.",
+    mayHaveRun
+      ? "Some or all of the orders may have been cancelled. Preview again to find out."
+      : "Nothing was cancelled.",
   );
 }
 
@@ -80,7 +82,8 @@ export function askToCancelMany(sale) {
     const request = { buyers: nonEmpty(buyers), ids: nonEmpty(ids), sku: sku ? String(sku) : undefined, ...options };
     if (!request.buyers && !request.ids && !request.sku) throw new Error("Enter buyer IDs, order IDs or a SKU.");
     const outcome = await postCancellation(sale, { ...request, dry_run: true });
-    if (outcome.cancelled === 0) throw new Error(["No order would be cancelled.", ...previewRemarks(outcome)].join(" "));
+    if (outcome.cancelled === 0)
+      throw new Error(["No order would be cancelled.", ...previewRemarks(outcome)].join(" "));
     await confirmAndCancel(sale, request, outcome);
   }
 
@@ -89,7 +92,11 @@ export function askToCancelMany(sale) {
     text: ["Only orders that match all the filters you fill in are cancelled. You will see a preview first."],
     fields: [
       buyersField(true),
-      listField("ids", [], { label: "Order IDs", hint: "Separate the IDs with commas or line breaks.", multiline: true }),
+      listField("ids", [], {
+        label: "Order IDs",
+        hint: "Separate the IDs with commas or line breaks.",
+        multiline: true,
+      }),
       textField("sku", "", { optional: true }),
       checkboxField("even_if_confirmed", false, { label: "Also cancel confirmed orders" }),
       restockField(sale),

@@ -42,6 +42,7 @@ export function form({ children, buttons, submit, showFieldError }) {
     element.ariaBusy = String(busy);
     for (const button of buttons) button.ariaDisabled = String(busy);
   }
+  element.addEventListener("input", () => updateChildren(errorMessage));
   element.onsubmit = async (event) => {
     event.preventDefault();
     if (element.ariaBusy === "true") return;

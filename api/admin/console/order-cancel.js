@@ -21,7 +21,9 @@ function isOver(sale) {
 
 /** @param {Sale} sale */
 export function restockField(sale) {
-  return checkboxField("restock", true, { label: isOver(sale) ? "Keep the units in the stock" : "Put the units back on sale" });
+  return checkboxField("restock", true, {
+    label: isOver(sale) ? "Keep the units in the stock" : "Put the units back on sale",
+  });
 }
 
 /**

@@ -76,13 +76,20 @@ export function askToChangeOrder(order, currentSale) {
 
   async function submit() {
     if (unknownSku()) throw new Error(unknownSku());
-    const lines = newLines().map(({ sku, quantity, price_minor }) => ({ sku, quantity, expected_price_minor: price_minor }));
+    const lines = newLines().map(({ sku, quantity, price_minor }) => ({
+      sku,
+      quantity,
+      expected_price_minor: price_minor,
+    }));
     if (lines.length === 0) throw new Error("An order needs at least one item. To remove all items, cancel the order.");
-    if (lines.some(({ quantity }) => quantity > MAX_QUANTITY)) throw new Error("Enter at most 10,000 units of an item.");
-    await watched.send("change", (version) => ({ lines, version }), whyNot).catch((error) => {
-      if (codeOf(error) !== "price_changed") throw error;
-      throw new Error("The item's price has just changed. Check the new total, and then confirm.");
-    });
+    if (lines.some(({ quantity }) => quantity > MAX_QUANTITY))
+      throw new Error("Enter at most 10,000 units of an item.");
+    await watched
+      .send("change", (version) => ({ lines, version }), whyNot)
+      .catch((error) => {
+        if (codeOf(error) !== "price_changed") throw error;
+        throw new Error("The item's price has just changed. Check the new total, and then confirm.");
+      });
   }
 
   return openDialog({

@@ -59,7 +59,11 @@ export async function orderListView(slug, [status = "", sku = ""], isOperator) {
       page.next ? actionButton("next", page.orders.length < PAGE_SIZE ? "Keep searching" : "Next page") : "",
     );
     const ifEmpty = page.next ? "No order in this part of the sale matches." : "No order matches.";
-    updateChildren(pane, page.orders.length ? ordersTable(page.orders, sale, blocked, isOperator) : muted(ifEmpty, "p"), pager);
+    updateChildren(
+      pane,
+      page.orders.length ? ordersTable(page.orders, sale, blocked, isOperator) : muted(ifEmpty, "p"),
+      pager,
+    );
   }
 
   async function refresh(afterAction = false) {

@@ -98,7 +98,8 @@ function orderStats(order, sale) {
 function balanceStats(order, sale) {
   const balance = BigInt(order.balance_minor);
   const kept = order.payments.reduce((sum, payment) => sum + netAmount(payment) - BigInt(payment.due_minor), 0n);
-  if (balance > 0) return [{ name: "Balance", value: formatMoney(balance, sale), remark: "the buyer must still pay this" }];
+  if (balance > 0)
+    return [{ name: "Balance", value: formatMoney(balance, sale), remark: "the buyer must still pay this" }];
   if (balance < 0) return [{ name: "Balance", value: formatMoney(-balance, sale), remark: "you must refund this" }];
   return order.status === "cancelled" && kept > 0 ? [{ name: "Fee kept", value: formatMoney(kept, sale) }] : [];
 }

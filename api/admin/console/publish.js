@@ -19,7 +19,8 @@ export async function publishView(slug, doorUrl) {
 
   async function refresh() {
     const sale = await fetchSale(slug);
-    const placeholder = "Replace https://door.example with the address at which buyers reach your door. " +
+    const placeholder =
+      "Replace https://door.example with the address at which buyers reach your door. " +
       "If you set DOORBUSTER_URL on the server, this page fills in the address for you.";
     updateChildren(
       pane,
@@ -58,7 +59,8 @@ function copyableSection(title, advice, lines) {
  * @param {string} door
  */
 function embedSection(sale, door) {
-  const advice = "Paste these lines into a page of your site, and add your site's origin to DOORBUSTER_CORS_ORIGINS. " +
+  const advice =
+    "Paste these lines into a page of your site, and add your site's origin to DOORBUSTER_CORS_ORIGINS. " +
     "Replace the three paths with your own: /token returns the signed-in customer's buyer token, " +
     "/login is your sign-in page, and /checkout takes the payment.";
   return copyableSection("Put the sale on your site", advice, [
@@ -76,7 +78,8 @@ function drawSections({ slug, title, draw, starts_at: startsAt }, door) {
   if (!draw || draw.state === "void") return [];
   const page = `${door}/draws/${slug}`;
   if (!draw.secret) {
-    const advice = "Publish this text before people enter, in a place that you cannot edit later, such as a newsletter. " +
+    const advice =
+      "Publish this text before people enter, in a place that you cannot edit later, such as a newsletter. " +
       "If you move the draw, publish the text again. After the draw, this page has a second text for you to publish.";
     return [
       copyableSection("Announce before the draw", advice, [

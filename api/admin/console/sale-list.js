@@ -51,5 +51,11 @@ export function stateBadges(sale) {
   const shouldSell = sale.state === "open" || (isEarly && !sale.paused);
   const isDown = health?.redis_up === false || sale.gate === "unreachable" || sale.gate === "rebuilding";
   const normal = isEarly ? badge("open", "early access") : badge(sale.state);
-  return el("span", {}, shouldSell && isDown ? badge("fail", "not selling") : normal, " ", alsoPaused ? badge("paused") : "");
+  return el(
+    "span",
+    {},
+    shouldSell && isDown ? badge("fail", "not selling") : normal,
+    " ",
+    alsoPaused ? badge("paused") : "",
+  );
 }

@@ -166,9 +166,22 @@ function buttonsFor(sale) {
 /** @param {Sale} sale */
 function settingsSection(sale) {
   const names = /** @type {const} */ ([
-    "slug", "currency", "starts_at", "ends_at", "draw_at", "early_starts_at", "early_scope", "limit_per_buyer",
-    "max_lines", "payment_window_seconds", "payment_grace_seconds", "waiting_list", "show_stock", "hidden",
-    "buyer_metadata", "paused",
+    "slug",
+    "currency",
+    "starts_at",
+    "ends_at",
+    "draw_at",
+    "early_starts_at",
+    "early_scope",
+    "limit_per_buyer",
+    "max_lines",
+    "payment_window_seconds",
+    "payment_grace_seconds",
+    "waiting_list",
+    "show_stock",
+    "hidden",
+    "buyer_metadata",
+    "paused",
   ]);
   const rows = names.map((name) => {
     return el("div", {}, el("dt", {}, LABELS[name]), el("dd", {}, formatSetting(name, sale[name], sale)));
@@ -193,10 +206,21 @@ function alarms(sale) {
 function saleStats(sale) {
   const { totals } = sale;
   /** @param {"confirmed" | "unpaid" | "expired" | "cancelled" | "failed"} status */
-  const count = (status, suffix = "") => link(formatCount(totals[status]) + suffix, "sales", sale.slug, "orders", status);
-  const ended = [count("expired", " expired"), ", ", count("cancelled", " cancelled"), ", ", count("failed", " failed")];
+  const count = (status, suffix = "") =>
+    link(formatCount(totals[status]) + suffix, "sales", sale.slug, "orders", status);
+  const ended = [
+    count("expired", " expired"),
+    ", ",
+    count("cancelled", " cancelled"),
+    ", ",
+    count("failed", " failed"),
+  ];
   return statCards([
-    { name: "Confirmed orders", value: count("confirmed"), remark: `worth ${formatMoney(totals.confirmed_minor, sale)}` },
+    {
+      name: "Confirmed orders",
+      value: count("confirmed"),
+      remark: `worth ${formatMoney(totals.confirmed_minor, sale)}`,
+    },
     { name: "Unpaid orders", value: count("unpaid"), remark: el("span", {}, ...ended) },
     backlogStat(sale),
     {

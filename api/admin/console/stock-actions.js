@@ -37,7 +37,8 @@ export function stockActions(current) {
  * @param {string} name
  */
 function countsOf(sale, kind, name) {
-  const found = kind === "items" ? sale.items?.find(({ sku }) => sku === name) : sale.pools?.find((p) => p.name === name);
+  const found =
+    kind === "items" ? sale.items?.find(({ sku }) => sku === name) : sale.pools?.find((p) => p.name === name);
   const { stock = 0, shortfall = 0, unpaid = 0, confirmed = 0 } = found ?? {};
   return { stock: stock - shortfall, held: unpaid + confirmed };
 }
@@ -59,7 +60,8 @@ function askToSetStock(current, kind, name) {
   function text() {
     const counts = countsOf(current(), kind, name);
     const missing = counts.held - Number(stock.peek());
-    const shortfall = `With this stock, you are ${pluralize(missing, "unit")} short. No order is cancelled, ` +
+    const shortfall =
+      `With this stock, you are ${pluralize(missing, "unit")} short. No order is cancelled, ` +
       "but nothing more is sold until orders give back that many units.";
     return [describeCounts(counts), missing > 0 ? shortfall : ""];
   }
@@ -72,7 +74,9 @@ function askToSetStock(current, kind, name) {
       const { stock: latest } = countsOf(await fetchSale(current().slug), kind, name);
       if (latest !== seenStock && latest !== values.stock) {
         seenStock = latest;
-        throw new Error(`Someone has just changed the stock to ${formatCount(latest)}. Confirm again to overwrite that.`);
+        throw new Error(
+          `Someone has just changed the stock to ${formatCount(latest)}. Confirm again to overwrite that.`,
+        );
       }
       await callApi(apiPath("sales", current().slug, kind, name, "stock"), "PUT", values);
     },

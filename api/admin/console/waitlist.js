@@ -16,7 +16,9 @@ export function waitlistSection(sale, withButton) {
   const count = link(formatCount(sale.totals.waiting), "sales", sale.slug, "orders", "waiting");
   const waiting = el("p", {}, "Waiting orders: ", el("b", {}, count));
   const isOver = sale.state === "ended" || sale.state === "closed";
-  const rule = isOver ? "The sale has ended, so nobody gets units any more." : "Free units go to the oldest waiting order.";
+  const rule = isOver
+    ? "The sale has ended, so nobody gets units any more."
+    : "Free units go to the oldest waiting order.";
   if (!sale.draw) return section("Waiting list", waiting, muted(rule));
 
   const { commitment, secret, list_sha256: listHash } = sale.draw;

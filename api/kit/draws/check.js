@@ -77,7 +77,7 @@ export async function parseList(draw, list) {
   const line = /([0-9a-f]{32}) (100|[1-9]\d?)\n/y;
   /** @type {Map<string, number>} */
   const chances = new Map();
-  for (let previous = ""; line.lastIndex < text.length; ) {
+  for (let previous = ""; line.lastIndex < text.length;) {
     const [, lot, count] = line.exec(text) ?? [];
     if (!lot || lot <= previous) {
       throw new Unsound(`Line ${chances.size + 1} of the list is malformed, is not sorted, or repeats a lot.`);
@@ -106,7 +106,9 @@ export async function placeOf(lot, chances, seed, progress) {
    * @param {number} count
    */
   function hashesOf(owner, count) {
-    return Promise.all(Array.from({ length: count }, (_, k) => sha256(concat(seed, encoder.encode(`${owner}:${k + 1}`)))));
+    return Promise.all(
+      Array.from({ length: count }, (_, k) => sha256(concat(seed, encoder.encode(`${owner}:${k + 1}`)))),
+    );
   }
 
   const own = await hashesOf(lot, chances.get(lot) ?? 0);

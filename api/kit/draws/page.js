@@ -71,7 +71,9 @@ async function check(query, signal) {
   }
   byId("data").hidden = false;
   if (noted && noted !== draw.commitment) {
-    throw new Unsound("The shop now shows a commitment that differs from yours. Check that you copied yours correctly.");
+    throw new Unsound(
+      "The shop now shows a commitment that differs from yours. Check that you copied yours correctly.",
+    );
   }
   if (!draw.secret) return notDrawnYet(draw, sale.ends_at);
 
@@ -87,12 +89,14 @@ async function check(query, signal) {
       ? "The commitment matches the one that you saved. If you got yours before the draw, the secret was not changed."
       : "If you saved the commitment before the draw, enter it below. That proves that the secret was not changed.",
   ];
-  if (!lot) return { tone: "good", heading: "The draw is sound", texts: [...texts, "Enter your lot to see its place."] };
+  if (!lot)
+    return { tone: "good", heading: "The draw is sound", texts: [...texts, "Enter your lot to see its place."] };
 
   const toldPlace = Number(query.get("place"));
   if (!chances.has(lot)) {
     if (toldPlace) throw new Unsound(`Your order has place ${count(toldPlace)}, but your lot is not on the list.`);
-    const reasons = "A lot is on the list only if its order was waiting at the time of the draw. " +
+    const reasons =
+      "A lot is on the list only if its order was waiting at the time of the draw. " +
       "If you entered in time and did not withdraw, check the lot number, and then ask the shop.";
     return { tone: "neutral", heading: "Your lot was not in this draw", texts: [reasons, texts[0]] };
   }
@@ -103,7 +107,8 @@ async function check(query, signal) {
   if (toldPlace && toldPlace !== place) {
     throw new Unsound(`Your order has place ${count(toldPlace)}, but the calculation gives place ${count(place)}.`);
   }
-  const standing = `Your lot has place ${count(place)} of ${count(draw.lots)}. Your chances: ${chances.get(lot)}. ` +
+  const standing =
+    `Your lot has place ${count(place)} of ${count(draw.lots)}. Your chances: ${chances.get(lot)}. ` +
     "The shop gives out its items by place, starting with place 1. The sale's page shows whether you got yours.";
   return { tone: "good", heading: "The draw is sound", texts: [standing, ...texts] };
 }
@@ -154,7 +159,12 @@ async function run() {
     }
     if (!(error instanceof Unavailable) && thisRun === currentRun) reportError(error);
     const text = error instanceof Unavailable ? error.message : "The check did not work in this browser.";
-    return { tone: "neutral", heading: "The draw could not be checked", texts: [text], repeats: error instanceof Interrupted };
+    return {
+      tone: "neutral",
+      heading: "The draw could not be checked",
+      texts: [text],
+      repeats: error instanceof Interrupted,
+    };
   });
   if (thisRun !== currentRun) return;
   progress.hidden = true;

@@ -270,7 +270,9 @@ export class Client {
       const response = await fetch(request).catch(noResponse);
       this.#estimateClock(response);
       if (response.status >= 500 || response.status === 429 || response.status === 408) {
-        throw Object.assign(new NoResponse(), { retryAfterMs: 1000 * Number(response.headers.get("Retry-After")) || 0 });
+        throw Object.assign(new NoResponse(), {
+          retryAfterMs: 1000 * Number(response.headers.get("Retry-After")) || 0,
+        });
       }
       const body = await response.json().catch(noResponse);
       if (response.ok) return body;

@@ -19,7 +19,9 @@ export class DrawInfo {
     const commitment = now < Date.parse(sale.draw_at) ? (sale.draw_commitment ?? "") : "";
     const lot = orders.find((order) => order.lot)?.lot ?? "";
     const place = String(orders.find((order) => order.place)?.place ?? "");
-    const query = Object.entries({ lot, place, commitment: firstCommitment(lot, commitment) }).filter(([, value]) => value);
+    const query = Object.entries({ lot, place, commitment: firstCommitment(lot, commitment) }).filter(
+      ([, value]) => value,
+    );
     setText(this.#lot, lot && translator.text("lot", { lot }));
     setText(this.#commitment, commitment && translator.text("commitment", { commitment }));
     setText(this.#link, translator.text("checkDraw"));

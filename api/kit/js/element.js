@@ -221,7 +221,12 @@ class SaleElement extends Base {
 
     const countdown = phase.until && (mayOrder || orders.some((order) => order.status === "waiting")) ? phase.until : 0;
     setText(this.#clock, countdown ? translator.text(phase.name, { time: translator.duration(countdown - now) }) : "");
-    setText(this.#status, statusKeys(scene).map((key) => translator.text(key)).join(" "));
+    setText(
+      this.#status,
+      statusKeys(scene)
+        .map((key) => translator.text(key))
+        .join(" "),
+    );
     const { outcome } = purchase;
     setText(this.#alert, outcome && !showsPicker ? translator.problem(outcome, sale) : "");
     this.#orders.show({ ...scene, isGuarding: this.#guard.isGuarding });
@@ -239,7 +244,8 @@ class SaleElement extends Base {
     const hasLostFocus = hadFocus && (hadFocus !== this.shadowRoot?.activeElement || hadFocus.closest("[hidden]"));
     if (hasLostFocus && showsPicker) this.#picker.focus();
     else if (hasLostFocus) this.#orders.focus(orders[0]?.id);
-    for (const detail of changedOrders) this.dispatchEvent(new CustomEvent("doorbuster-order", { detail, bubbles: true }));
+    for (const detail of changedOrders)
+      this.dispatchEvent(new CustomEvent("doorbuster-order", { detail, bubbles: true }));
   }
 
   /**
@@ -256,7 +262,9 @@ class SaleElement extends Base {
     // Close the form when an order gets its units, so that the buyer notices.
     const hasGotUnits = (/** @type {Order} */ order) => {
       const before = seen.get(order.id)?.status;
-      return (before === "waiting" || before === "expired") && (order.status === "unpaid" || order.status === "confirmed");
+      return (
+        (before === "waiting" || before === "expired") && (order.status === "unpaid" || order.status === "confirmed")
+      );
     };
     if (changed.some(hasGotUnits)) this.#isChoosing = false;
     return changed;

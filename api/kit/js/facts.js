@@ -46,7 +46,9 @@ export function byUrgency(orders) {
   }
   const deadline = (/** @type {Order} */ order) => (order.status === "unpaid" ? Date.parse(order.pay_by ?? "") : 0);
   const lastActivity = (/** @type {Order} */ order) => Date.parse(order.payments.at(-1)?.at ?? order.created_at);
-  return [...orders].sort((a, b) => rank(a) - rank(b) || deadline(a) - deadline(b) || lastActivity(b) - lastActivity(a));
+  return [...orders].sort(
+    (a, b) => rank(a) - rank(b) || deadline(a) - deadline(b) || lastActivity(b) - lastActivity(a),
+  );
 }
 
 /**

@@ -40,7 +40,8 @@ export class ItemPicker {
   constructor(actions) {
     const choices = [this.#legend, this.#filter, this.#list, this.#noMatch, this.#showMore];
     this.form.append(createNode("fieldset", { class: "stack" }, ...choices));
-    this.#footer.append(this.#alert, this.#quantityRow, this.#totalRow, this.#button);
+    // The alert is below the button, so that the button does not move while the buyer tries again.
+    this.#footer.append(this.#quantityRow, this.#totalRow, this.#button, this.#alert);
     this.form.append(this.#fields, this.#footer, this.#rules);
     const edited = () => {
       for (const row of this.#rows) row.priceWhenChosen = row.item.price_minor;
@@ -126,8 +127,6 @@ export class ItemPicker {
     this.#quantity.max = String(Math.max(1, Math.min(max, MAX_QUANTITY)));
     setText(this.#quantityName, translator.text("quantity"));
     this.#fields.hidden = !sale.buyer_metadata || this.#fields.assignedElements().length === 0;
-    // The button normally stays in view. But then the buyer could order without ever seeing the shop's fields.
-    this.#footer.classList.toggle("sticky", this.#fields.hidden);
 
     const chosen = this.#chosen();
     const total = sum(chosen.map(({ row, quantity }) => row.item.price_minor * Math.floor(quantity)));
@@ -196,7 +195,10 @@ export class ItemPicker {
     const matching = this.#rows.filter((row) => row.item.name.toLowerCase().includes(wanted));
     const listed = new Set(matching.slice(0, this.#rowLimit));
     const shown = this.#rows.filter((row) => listed.has(row) || row.isChosen);
-    setChildren(this.#list, shown.map((row) => row.node));
+    setChildren(
+      this.#list,
+      shown.map((row) => row.node),
+    );
     const count = matching.length - listed.size;
     setText(this.#showMore, count ? translator.text("moreItems", { count }) : "");
     setText(this.#noMatch, matching.length === 0 ? translator.text("noMatch") : "");

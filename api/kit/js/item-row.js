@@ -23,7 +23,12 @@ export class ItemRow {
     this.priceWhenChosen = item.price_minor;
     this.priceChangedAt = -Infinity;
     this.input = createNode("input", type === "radio" ? { type, name: "item" } : { type, min: "0", placeholder: "0" });
-    const text = createNode("span", { class: "item-text" }, createNode("span", {}, this.#name, this.#state), this.#price);
+    const text = createNode(
+      "span",
+      { class: "item-text" },
+      createNode("span", {}, this.#name, this.#state),
+      this.#price,
+    );
     this.node = createNode("label", { part: "item" }, ...(type === "radio" ? [this.input, text] : [text, this.input]));
   }
 
@@ -68,7 +73,9 @@ export class ItemRow {
     if (paused) return translator.text("itemPaused");
     if (this.allowed === 0) return translator.text("itemLimitReached");
     if (waiting > 0) {
-      return translator.text(now < Date.parse(sale.draw_at ?? "") ? "enteredCount" : "waitingCount", { count: waiting });
+      return translator.text(now < Date.parse(sale.draw_at ?? "") ? "enteredCount" : "waitingCount", {
+        count: waiting,
+      });
     }
     if (availability === "in_stock") {
       return available === undefined ? translator.text("inStock") : translator.text("left", { count: available });

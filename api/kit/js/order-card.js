@@ -34,7 +34,10 @@ export class OrderCard {
     this.node.append(story, this.#lines, this.#deadline, this.#pay, this.#cancelRow, this.#number);
     // The confirmation is a second button beside the first one. So tapping one spot again and again never cancels.
     this.#cancel.onclick = () => {
-      this.#request = { at: this.#isConfirming() ? -Infinity : performance.now(), state: this.node.dataset.state ?? "" };
+      this.#request = {
+        at: this.#isConfirming() ? -Infinity : performance.now(),
+        state: this.node.dataset.state ?? "",
+      };
       actions.changed();
     };
     this.#confirm.onclick = () => {
@@ -76,7 +79,10 @@ export class OrderCard {
 
     const left = Date.parse(order.pay_by ?? "") - now;
     const deadlineKey = left <= 0 ? "timeIsUp" : isFree ? "timeToComplete" : "timeToPay";
-    setText(this.#deadline, state === "unpaid" ? translator.text(deadlineKey, { time: translator.duration(left) }) : "");
+    setText(
+      this.#deadline,
+      state === "unpaid" ? translator.text(deadlineKey, { time: translator.duration(left) }) : "",
+    );
     const checkout = awaitsPayment(order) ? scene.checkoutUrl(order.id) : "";
     setText(this.#pay, checkout && translator.text(isFree ? "complete" : "pay"));
     this.#pay.href = checkout;

@@ -37,7 +37,8 @@ export class OrderPolls {
   start(orders) {
     const lastTurn = (/** @type {Order} */ order) => this.#startedAt.get(order.id) ?? 0;
     const idle = orders.filter((order) => !this.#running.has(order.id)).sort((a, b) => lastTurn(a) - lastTurn(b));
-    const hasRoom = (/** @type {Order} */ order) => order.status === "queued" || this.#running.size < OrderPolls.capacity;
+    const hasRoom = (/** @type {Order} */ order) =>
+      order.status === "queued" || this.#running.size < OrderPolls.capacity;
     return idle.flatMap((order) => (hasRoom(order) ? [this.#run(order)] : []));
   }
 

@@ -195,7 +195,8 @@ export class Purchase {
       await this.#run(() => this.#confirmDrawResult());
       const starts = [this.sale?.early_starts_at, this.sale?.starts_at].map((time) => Date.parse(time ?? ""));
       const untilStart = Math.min(...starts.map((time) => time - this.client.now()).filter((left) => left > 0));
-      if (untilStart < warmUpLeadMs && performance.now() - this.#ordersLoadedAt > 60000) this.#run(() => this.#warmUp());
+      if (untilStart < warmUpLeadMs && performance.now() - this.#ordersLoadedAt > 60000)
+        this.#run(() => this.#warmUp());
       await sleep(jittered(untilStart < 15000 ? 1000 : SALE_REFRESH_MS), this.#signal);
     }
   }

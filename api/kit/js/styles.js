@@ -7,7 +7,6 @@ const STYLES = `
   --accent: var(--doorbuster-accent, #1d55d3);
   --on-accent: var(--doorbuster-on-accent, #fff);
   --line: rgb(128 128 128 / 40%);
-  --background: var(--doorbuster-background, Canvas);
   --radius: var(--doorbuster-radius, 12px);
   display: block;
   box-sizing: border-box;
@@ -15,7 +14,7 @@ const STYLES = `
   padding: min(4vw, 1.5rem);
   border: 1px solid var(--line);
   border-radius: var(--radius);
-  background: var(--background);
+  background: var(--doorbuster-background, Canvas);
   color: var(--doorbuster-text, CanvasText);
   font: 1rem/1.45 var(--doorbuster-font, system-ui, sans-serif);
   overflow-wrap: anywhere;
@@ -60,21 +59,9 @@ a { color: inherit; }
 [part~="price"], .amount { white-space: nowrap; font-variant-numeric: tabular-nums; }
 [part~="total"] { font-weight: 600; }
 
-[part~="footer"] { gap: 0.5rem; }
-@media (min-height: 30em) {
-  .sticky {
-    position: sticky;
-    bottom: 0;
-    margin: -0.5rem -4px;
-    padding: 0.5rem 4px;
-    border-top: 1px solid var(--line);
-    background: var(--background);
-    -webkit-backdrop-filter: blur(12px);
-    backdrop-filter: blur(12px);
-  }
-}
+[part~="footer"] { scroll-margin: 1rem; }
 
-input { font: inherit; color: inherit; accent-color: var(--accent); scroll-margin: 1rem 0 11rem; }
+input { font: inherit; color: inherit; accent-color: var(--accent); }
 input[type="radio"] { flex: none; width: 1.2rem; height: 1.2rem; margin: 0; }
 input:not([type="radio"]) {
   min-height: 2.75rem;
