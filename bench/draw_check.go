@@ -2,13 +2,14 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"strings"
+	"time"
+
 	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 	"doorbuster/test/servers"
-	"fmt"
-	"strings"
-	"time"
 
 	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"

@@ -153,7 +153,7 @@ func reportRows() []reportRow {
 			label:  "The time until a browser has checked a draw with 100,000 lots, and shows a lot's place",
 			figure: "draw-check.seconds", unit: " s", atMost: 10,
 		},
-		{label: "The longest time for which that page cannot react to its user", figure: "draw-check.pause", unit: " ms"},
+		{label: "The longest time for which that page does not react", figure: "draw-check.pause", unit: " ms"},
 		{
 			label:  drawDelayLabel,
 			figure: "draw.slowest", unit: " ms",

@@ -1,11 +1,12 @@
 package admin_test
 
 import (
-	"doorbuster/sale"
-	"doorbuster/test/rig"
 	"fmt"
 	"strings"
 	"testing"
+
+	"doorbuster/sale"
+	"doorbuster/test/rig"
 )
 
 // loseNextResponse makes the browser lose the response to the next request whose body matches the regular expression.

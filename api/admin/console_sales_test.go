@@ -1,12 +1,13 @@
 package admin_test
 
 import (
-	"doorbuster/internal/wire"
-	"doorbuster/sale"
-	"doorbuster/test/rig"
 	"os"
 	"path/filepath"
 	"testing"
+
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+	"doorbuster/test/rig"
 
 	"github.com/chromedp/chromedp"
 )

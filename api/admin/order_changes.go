@@ -8,8 +8,8 @@ import (
 	"doorbuster/sale"
 )
 
-// routeOrderChanges adds the operators' routes for order changes, payments and refunds. The door has equivalent routes for the
-// shop's backend.
+// routeOrderChanges adds the operators' routes for order changes, payments and refunds. The door has equivalent routes
+// for the shop's backend.
 func (a *admin) routeOrderChanges() {
 	change := rest.Operation("change-order", "POST /v1/orders/{id}/change", "Change an order's items or quantities")
 	rest.Route(a.router, change, a.changeOrder)

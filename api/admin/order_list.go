@@ -1,10 +1,11 @@
 package admin
 
 import (
+	"net/http"
+
 	"doorbuster/api/orderlist"
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
-	"net/http"
 )
 
 func (a *admin) routeOrderList() {

@@ -1,11 +1,12 @@
 package admin_test
 
 import (
-	"doorbuster/internal/wire"
-	"doorbuster/test/rig"
 	"strings"
 	"testing"
 	"time"
+
+	"doorbuster/internal/wire"
+	"doorbuster/test/rig"
 )
 
 // listedBuyers reads all pages of a list of orders, and returns the buyers in the list's sequence.

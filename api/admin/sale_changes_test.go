@@ -121,7 +121,7 @@ func TestOfManyEditsThatExpectTheSameValueOnlyOneIsSaved(t *testing.T) {
 	shop := rig.NewShop(t)
 	created := shop.Open(5)
 	for route, body := range map[string]string{
-		kicks:                 `{"limit_per_buyer": %d, "expect": {"limit_per_buyer": 0, "draw_at": null, "ends_at": %q}}`,
+		kicks:                 `{"max_lines": 1%d, "expect": {"max_lines": 1, "draw_at": null, "ends_at": %q}}`,
 		kicks + "/items/shoe": `{"price_minor": %d, "name": %q, "expect": {"price_minor": 10000, "pools": []}}`,
 	} {
 		replies := rig.AtOnce(8, func(i int) rig.Reply {

@@ -2,11 +2,12 @@ package doctor
 
 import (
 	"context"
+	"sync"
+	"time"
+
 	"doorbuster/internal/wire"
 	"doorbuster/store"
 	"doorbuster/tasks"
-	"sync"
-	"time"
 )
 
 // healthTimeout is how long a health check waits for MySQL and Redis.

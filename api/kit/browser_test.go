@@ -166,7 +166,8 @@ func (b kitPage) hides(text string) {
 // the value of the script, in which the variable "e" is that element.
 func (b kitPage) control(text, script string) (value string) {
 	b.t.Helper()
-	find := `((e) => e ? "=" + (` + script + `) : "")([...` + shadowRoot + `?.querySelectorAll("button, a, label") ?? []]
+	find := `((e) => e ? "=" + (` + script + `) : "")(
+		[...` + shadowRoot + `?.querySelectorAll("button, a, label") ?? []]
 		.find((e) => e.getClientRects().length && e.getAttribute("aria-disabled") !== "true" &&
 			e.innerText.includes(` + rig.JSON(text) + `)))`
 	rig.Within(b.t, 45*time.Second, text+" can be pressed", func() bool {

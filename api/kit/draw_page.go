@@ -1,8 +1,9 @@
 package kit
 
 import (
-	"doorbuster/api/rest"
 	"embed"
+
+	"doorbuster/api/rest"
 )
 
 //go:embed draws

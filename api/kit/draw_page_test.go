@@ -1,14 +1,15 @@
 package kit_test
 
 import (
-	"doorbuster/internal/wire"
-	"doorbuster/test/rig"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
+
+	"doorbuster/internal/wire"
+	"doorbuster/test/rig"
 )
 
 func TestTheDrawPageCalculatesEachPlaceAndFindsTampering(t *testing.T) {
@@ -45,7 +46,8 @@ func TestTheDrawPageCalculatesEachPlaceAndFindsTampering(t *testing.T) {
 	s.visit(s.door + "/draws/other")
 	s.pageShows("could not be checked", "There is no draw")
 
-	for old, verdict := range map[string]string{entries[1].Lot: "The list of lots is not", draw.Secret: "The secret is not"} {
+	verdicts := map[string]string{entries[1].Lot: "The list of lots is not", draw.Secret: "The secret is not"}
+	for old, verdict := range verdicts {
 		s.interceptResponses(func(r *http.Response) {
 			if strings.Contains(r.Request.URL.Path, "/kicks/draw") {
 				changed := map[bool]string{true: "1", false: "0"}[old[0] == '0'] + old[1:]

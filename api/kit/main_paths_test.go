@@ -2,14 +2,15 @@ package kit_test
 
 import (
 	"cmp"
-	"doorbuster/sale"
-	"doorbuster/test/rig"
 	"fmt"
 	"os"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
+
+	"doorbuster/sale"
+	"doorbuster/test/rig"
 )
 
 // inEachBrowser runs a test in Chromium. If DOORBUSTER_TEST_BROWSERS is set, the test runs in those browsers instead.

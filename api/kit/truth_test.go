@@ -2,11 +2,6 @@ package kit_test
 
 import (
 	"bytes"
-	"doorbuster/cmd/doorbuster/client"
-	"doorbuster/internal/wire"
-	"doorbuster/sale"
-	"doorbuster/test/rig"
-	"doorbuster/test/servers"
 	"fmt"
 	"io"
 	"net/http"
@@ -18,6 +13,12 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+	"doorbuster/test/rig"
+	"doorbuster/test/servers"
 
 	"github.com/chromedp/chromedp"
 )
@@ -206,8 +207,9 @@ func TestTheButtonOpensByTheDoorsClockAndNotByTheDateHeader(t *testing.T) {
 		r.Body = io.NopCloser(bytes.NewReader(frozenPage))
 	})
 	s.visit(s.address)
-	s.Eval(`new MutationObserver(() => { if (` + s.part(button) + `.ariaDisabled === "false") window.openedAt ??= Date.now() })
-		.observe(` + shadowRoot + `, {attributes: true, subtree: true})`)
+	s.Eval(`new MutationObserver(() => {
+		if (` + s.part(button) + `.ariaDisabled === "false") window.openedAt ??= Date.now();
+	}).observe(` + shadowRoot + `, {attributes: true, subtree: true})`)
 	s.control("Buy", "true")
 	s.interceptResponses(func(*http.Response) {})
 	delay := time.UnixMilli(rig.Must(strconv.ParseInt(s.Eval(`window.openedAt ?? Date.now()`), 10, 64))(t)).Sub(start)

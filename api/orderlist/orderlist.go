@@ -5,14 +5,15 @@ package orderlist
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"slices"
+	"strconv"
+
 	"doorbuster/api/rest"
 	"doorbuster/internal/timing"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 	"doorbuster/store/ledger"
-	"encoding/json"
-	"slices"
-	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
 )
@@ -42,7 +43,7 @@ func Parameters() []*huma.Param {
 		status,
 		rest.Param("query", "sku", false, "List only the orders that contain this item"),
 		limit,
-		rest.Param("query", "after", false, "The value of 'next' in the previous page. Leave it out for the first page"),
+		rest.Param("query", "after", false, "The value of 'next' in the previous page, if there was one"),
 	}
 }
 

@@ -76,7 +76,8 @@ func (c *payCommand) Run(ctx context.Context) error {
 	return postToOrder(ctx, c.Remote, c.ID, "payments", func(o wire.Order) (wire.NewPayment, error) {
 		amount, amountErr := parseAmount("--amount", c.Amount, o.Currency)
 		discount, discountErr := parseAmount("--discount", c.Discount, o.Currency)
-		return wire.NewPayment{Reference: c.Reference, Amount: &amount, Discount: discount}, cmp.Or(amountErr, discountErr)
+		payment := wire.NewPayment{Reference: c.Reference, Amount: &amount, Discount: discount}
+		return payment, cmp.Or(amountErr, discountErr)
 	})
 }
 

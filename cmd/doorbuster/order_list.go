@@ -2,11 +2,12 @@ package main
 
 import (
 	"context"
-	"doorbuster/cmd/doorbuster/client"
-	"doorbuster/internal/wire"
 	"fmt"
 	"net/url"
 	"strconv"
+
+	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/wire"
 )
 
 //nolint:lll // A struct tag cannot be split across lines.

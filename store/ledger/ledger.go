@@ -31,7 +31,11 @@ type Reader struct {
 	// forUpdate and skipLocked are the SQL clauses that lock the selected rows. They are empty for SQLite, where a
 	// transaction locks the whole database.
 	forUpdate, skipLocked string
-	log                   *slog.Logger
+	// thenByNumber extends an ORDER BY clause for the index by_deadline, so that it sorts equal deadlines by sequence
+	// number. It is empty for MySQL. There the index already has that sequence, because it ends with the primary key. But
+	// if the clause names the number, MySQL reads and sorts all matching rows.
+	thenByNumber string
+	log          *slog.Logger
 
 	// OnLaterVersion is called whenever the ledger finds that a newer release of Doorbuster has migrated the database.
 	OnLaterVersion func()
@@ -119,6 +123,7 @@ func OpenSQLite(db *sql.DB, log *slog.Logger) *Ledger {
 		Reader: Reader{
 			db:             shared,
 			reads:          shared,
+			thenByNumber:   ", n",
 			nowMillis:      `CAST(unixepoch('subsec') * 1000 AS INTEGER)`,
 			log:            log,
 			OnLaterVersion: func() {},

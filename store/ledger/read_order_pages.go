@@ -1,12 +1,14 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
-	"doorbuster/sale"
 	"fmt"
 	"hash/crc32"
 	"slices"
 	"time"
+
+	"doorbuster/sale"
 )
 
 const (
@@ -110,25 +112,23 @@ func (l *Reader) ordersAfter(
 func (l *Reader) ordersAfterDeadline(
 	ctx context.Context, s storedSale, status sale.Status, at orderCursor, count int,
 ) ([]RecordedOrder, error) {
-	read := func(condition string, limit int, args ...any) ([]RecordedOrder, error) {
-		return selectOrders(ctx, l.reads, orderQuery{
-			tables: []string{s.table(status)},
-			index:  "by_deadline",
-			where:  `sale_id = ? AND status = ? AND ` + condition + ` ORDER BY pay_by, n LIMIT ?`,
-			args:   slices.Concat(arguments{s.id, string(status)}, args, arguments{limit}),
-		})
-	}
 	deadline := time.UnixMilli(at.deadline).UTC()
-	condition, args := `pay_by = ? AND n > ?`, arguments{deadline, at.n}
+	isSame, args := `pay_by = ?`, arguments{s.id, string(status), deadline}
 	if at.deadline == 0 {
-		condition, args = `pay_by IS NULL AND n > ?`, arguments{at.n}
+		isSame, args = `pay_by IS NULL`, args[:2]
 	}
-	same, err := read(condition, count, args...)
-	if err != nil || len(same) == count {
-		return same, err
+	found, err := selectOrders(ctx, l.reads, orderQuery{
+		tables: []string{s.table(status)},
+		index:  "by_deadline",
+		where: `sale_id = ? AND status = ? AND (` + isSame + ` AND n > ? OR pay_by > ?)
+			ORDER BY pay_by` + l.thenByNumber + ` LIMIT ?`,
+		args: append(args, at.n, deadline, count),
+	})
+	byDeadline := func(a, b RecordedOrder) int { return cmp.Or(a.PayBy.Compare(b.PayBy), byNumber(a, b)) }
+	if !slices.IsSortedFunc(found, byDeadline) { // the cursor would then skip orders
+		return nil, sale.Errorf(sale.Internal, "the database did not read the orders in the sequence of their index")
 	}
-	later, err := read(`pay_by > ?`, count-len(same), deadline)
-	return append(same, later...), err
+	return found, err
 }
 
 // An orderCursor is a position in a list of orders.

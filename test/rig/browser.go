@@ -2,7 +2,6 @@ package rig
 
 import (
 	"context"
-	"doorbuster/test/servers"
 	"flag"
 	"fmt"
 	"os"
@@ -10,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"doorbuster/test/servers"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/page"

@@ -5,11 +5,12 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"doorbuster/test/servers"
 	"fmt"
 	"net/http"
 	"regexp"
 	"testing"
+
+	"doorbuster/test/servers"
 )
 
 // WebDriver is a window in Firefox or WebKit. The tests control these browsers through the WebDriver protocol.
@@ -38,7 +39,9 @@ func NewWebDriver(t testing.TB, name string) WebDriver {
 	t.Cleanup(func() {
 		// The test's context has already ended, so Caller.Do cannot send this request.
 		quit := Must(http.NewRequestWithContext(context.Background(), http.MethodDelete, driver.URL, nil))(t)
-		Check(t, Must(httpClient.Do(quit))(t).Body.Close())
+		response, err := httpClient.Do(quit)
+		Check(t, err)
+		Check(t, response.Body.Close())
 	})
 	return WebDriver{t: t, session: driver}
 }

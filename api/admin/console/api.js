@@ -6,7 +6,7 @@
  * @typedef {Parsed<import("../openapi.js").components["schemas"]>} Schemas
  */
 
-/** @typedef {number | string | bigint} Minor An amount in minor units. It is a string if it is too large for an exact number. */
+/** @typedef {number | string | bigint} Minor An amount in minor units. A huge amount is not of the type `number`. */
 
 /**
  * The type of an API object after parsing with {@link keepLargeNumbersExact}. An amount of money may be too large for a

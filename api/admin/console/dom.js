@@ -109,7 +109,7 @@ export function table(columns, rows, ifEmpty) {
   const body = el("tbody");
   for (const contents of rows) {
     const cells = contents.map((cell, i) => el("td", { className: specs[i].className }, cell));
-    // In a narrow space, each cell shows its column's heading. The CSS reads the heading from the attribute `data-heading`.
+    // In a narrow space, each cell shows its column's heading. The CSS reads that heading from `data-heading`.
     for (const [i, cell] of cells.entries()) {
       cell.dataset.heading = specs[i].heading;
       if (/\S{20}/.test(cell.textContent) && !cell.querySelector("button")) cell.classList.add("long");

@@ -64,11 +64,11 @@ export function askToChangeOrder(order, currentSale) {
     const lines = newLines();
     const total = lines.reduce((sum, line) => sum + BigInt(line.price_minor) * BigInt(line.quantity), 0n);
     const difference = total - BigInt(order.total_minor);
-    const effect = difference < 0 ? `${money(-difference)} less` : `${money(difference)} more`;
+    const effect = `, which is ${difference < 0 ? `${money(-difference)} less` : `${money(difference)} more`}`;
     const isPaid = watched.order.status === "confirmed" && paidAmount(watched.order) > 0;
     return [
       `Now: ${formatLines(order.lines)}, for ${money(BigInt(order.total_minor))}.`,
-      `After the change: ${formatLines(lines) || "nothing"}, for ${money(total)}${difference ? `, which is ${effect}` : ""}.`,
+      `After the change: ${formatLines(lines) || "nothing"}, for ${money(total)}${difference ? effect : ""}.`,
       watched.order.status === "waiting" ? "The order keeps its position on the waiting list." : "",
       isPaid ? "The order is paid. Any difference goes into the order's balance, which you can then settle." : "",
     ];

@@ -85,7 +85,8 @@ function drawSections({ slug, title, draw, starts_at: startsAt }, door) {
       copyableSection("Announce before the draw", advice, [
         `You can enter the draw for ${title} from ${formatTime(startsAt)}.`,
         `The draw takes place on ${formatTime(draw.draw_at)}. Entering early does not improve your chance.`,
-        `We have already fixed the secret that decides the result. Its fingerprint (the commitment) is ${draw.commitment}.`,
+        "We have already fixed the secret that decides the result.",
+        `Its fingerprint (the commitment) is ${draw.commitment}.`,
         `After the draw, you can check the result yourself at ${page}?commitment=${draw.commitment}`,
       ]),
     ];

@@ -38,10 +38,10 @@ export function settingsFields(settings) {
     }),
     textField("early_scope", settings.early_scope, {
       optional,
-      hint: "A buyer gets early access if the buyer's token has this scope. If it is empty, only your backend can order early.",
+      hint: "Buyers whose token has this scope get early access. Without a scope, only your backend can order early.",
     }),
     checkboxField("waiting_list", settings.waiting_list, {
-      hint: "Units that become available go to the buyer who has waited longest. A sale with a draw always has a waiting list.",
+      hint: "Free units go to the buyer who has waited longest. A sale with a draw always has a waiting list.",
     }),
     checkboxField("show_stock", settings.show_stock),
     checkboxField("hidden", settings.hidden),

@@ -203,7 +203,7 @@ func (a *App) startAdmin() error {
 		Version:    a.config.Version,
 		AdminKeys:  a.secrets.admin,
 		ViewerKeys: a.secrets.viewer,
-		DoorURL:    a.config.Admin.DoorURL,
+		DoorURL:    a.config.DoorURL,
 	}
 	if a.config.Door != nil {
 		config.JWKSURL = a.config.Door.JWKSURL
