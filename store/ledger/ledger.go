@@ -32,8 +32,8 @@ type Reader struct {
 	// transaction locks the whole database.
 	forUpdate, skipLocked string
 	// thenByNumber extends an ORDER BY clause for the index by_deadline, so that it sorts equal deadlines by sequence
-	// number. It is empty for MySQL. There the index already has that sequence, because it ends with the primary key. But
-	// if the clause names the number, MySQL reads and sorts all matching rows.
+	// number. It is empty for MySQL. There the index already has that sequence, because the index ends with the
+	// primary key. But if the clause names the number, MySQL reads and sorts all matching rows.
 	thenByNumber string
 	log          *slog.Logger
 
