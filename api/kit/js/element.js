@@ -221,12 +221,8 @@ class SaleElement extends Base {
 
     const countdown = phase.until && (mayOrder || orders.some((order) => order.status === "waiting")) ? phase.until : 0;
     setText(this.#clock, countdown ? translator.text(phase.name, { time: translator.duration(countdown - now) }) : "");
-    setText(
-      this.#status,
-      statusKeys(scene)
-        .map((key) => translator.text(key))
-        .join(" "),
-    );
+    const statusTexts = statusKeys(scene).map((key) => translator.text(key));
+    setText(this.#status, statusTexts.join(" "));
     const { outcome } = purchase;
     setText(this.#alert, outcome && !showsPicker ? translator.problem(outcome, sale) : "");
     this.#orders.show({ ...scene, isGuarding: this.#guard.isGuarding });
@@ -244,8 +240,9 @@ class SaleElement extends Base {
     const hasLostFocus = hadFocus && (hadFocus !== this.shadowRoot?.activeElement || hadFocus.closest("[hidden]"));
     if (hasLostFocus && showsPicker) this.#picker.focus();
     else if (hasLostFocus) this.#orders.focus(orders[0]?.id);
-    for (const detail of changedOrders)
+    for (const detail of changedOrders) {
       this.dispatchEvent(new CustomEvent("doorbuster-order", { detail, bubbles: true }));
+    }
   }
 
   /**

@@ -195,8 +195,8 @@ export class Purchase {
       await this.#run(() => this.#confirmDrawResult());
       const starts = [this.sale?.early_starts_at, this.sale?.starts_at].map((time) => Date.parse(time ?? ""));
       const untilStart = Math.min(...starts.map((time) => time - this.client.now()).filter((left) => left > 0));
-      if (untilStart < warmUpLeadMs && performance.now() - this.#ordersLoadedAt > 60000)
-        this.#run(() => this.#warmUp());
+      const needsWarmUp = untilStart < warmUpLeadMs && performance.now() - this.#ordersLoadedAt > 60000;
+      if (needsWarmUp) this.#run(() => this.#warmUp());
       await sleep(jittered(untilStart < 15000 ? 1000 : SALE_REFRESH_MS), this.#signal);
     }
   }
@@ -243,6 +243,7 @@ export class Purchase {
   }
 
   async #fetchOrders() {
+    const isOwn = (/** @type {Order} */ order) => order.buyer === this.client.buyer;
     try {
       const listed = await this.client.orders(this.#slug);
       const known = new Map(this.orders?.map((order) => [order.id, order]));
@@ -253,13 +254,13 @@ export class Purchase {
         if (old && old.status !== order.status && old.version < order.version) this.forgetOutcome();
         return old && old.version >= order.version ? old : order;
       });
-      this.orders = [...merged, ...[...known.values()].filter((order) => order.buyer === this.client.buyer)];
+      this.orders = [...merged, ...[...known.values()].filter(isOwn)];
       this.tokenProblem = undefined;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       if (error.code === "unauthenticated" || error.code === "forbidden") return this.#refuseToken(error.code);
-      // The sale may be hidden until it starts. The buyer has no orders in such a sale yet.
-      if (error.code === "sale_not_found") this.orders = [];
+      // The sale may be hidden until it starts. The buyer then had no orders when this request was sent.
+      if (error.code === "sale_not_found") this.orders = this.orders?.filter(isOwn) ?? [];
       this.tokenProblem = undefined;
     }
   }
