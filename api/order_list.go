@@ -24,7 +24,7 @@ func (d *Door) routeOrderList() {
 		orderlist.Description
 	op.Parameters = append(orderlist.Parameters(), rest.Param("query", "buyer", false,
 		"The buyer's ID. With the API key, you must send this parameter, or 'status', or both"))
-	op = rest.WithResponses(op, rest.Content[wire.OrderPage](d.router), map[int]string{http.StatusOK: "The orders"})
+	op = rest.WithResponses(op, rest.Content[wire.Orders](d.router), map[int]string{http.StatusOK: "The orders"})
 	d.router.Native(op, d.listOrders)
 }
 

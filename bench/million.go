@@ -61,12 +61,12 @@ func (s *scenarioRun) slowestOrderPage() (float64, error) {
 	const pages = 20
 	var slowest time.Duration
 	for _, filter := range []string{"", "status=unpaid", "status=cancelled", "sku=" + sku(0), "sku=" + sku(1)} {
-		var page wire.OrderPage
+		var page wire.Orders
 		for range pages {
 			path := client.Path("sales", slug(0), "orders") + "?" + filter + "&after=" + page.Next
 			start := time.Now()
 			var err error
-			if page, err = client.Get[wire.OrderPage](s.ctx, s.admin, path); err != nil {
+			if page, err = client.Get[wire.Orders](s.ctx, s.admin, path); err != nil {
 				return 0, err
 			}
 			slowest = max(slowest, time.Since(start))

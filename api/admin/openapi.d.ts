@@ -251,11 +251,8 @@ export interface components {
             total_minor: number;
             version: number;
         };
-        OrderPage: {
-            next?: string;
-            orders: components["schemas"]["Order"][];
-        };
         Orders: {
+            next?: string;
             orders: components["schemas"]["Order"][];
         };
         Payment: {

@@ -13,7 +13,7 @@ func (a *admin) routeOrderList() {
 	op.Description = orderlist.Description
 	op.Parameters = append(orderlist.Parameters(), rest.Param("query", "buyer", false, "List only this buyer's orders"))
 	responses := map[int]string{http.StatusOK: "One page of orders"}
-	a.router.HandleWithResponses(op, rest.Content[wire.OrderPage](a.router), responses, a.listOrders)
+	a.router.HandleWithResponses(op, rest.Content[wire.Orders](a.router), responses, a.listOrders)
 }
 
 func (a *admin) listOrders(w http.ResponseWriter, r *http.Request) {

@@ -14,7 +14,7 @@ func listedBuyers(t *testing.T, caller rig.Caller, query string) string {
 	t.Helper()
 	var buyers []string
 	for after := ""; ; {
-		page := rig.Decode[wire.OrderPage](caller.Get(kicks + "/orders?limit=2&" + query + "&after=" + after).Is("200"))
+		page := rig.Decode[wire.Orders](caller.Get(kicks + "/orders?limit=2&" + query + "&after=" + after).Is("200"))
 		rig.Equal(t, "the page keeps to its limit", len(page.Orders) <= 2, true)
 		for _, o := range page.Orders {
 			buyers = append(buyers, o.Buyer)
@@ -78,7 +78,7 @@ func TestTheOrderListRefusesBadParametersAndBuyers(t *testing.T) {
 	shop.Open(5)
 	shop.Buy("ann")
 	shop.Buy("bob")
-	next := rig.Decode[wire.OrderPage](shop.Admin.Get(kicks + "/orders?limit=1")).Next
+	next := rig.Decode[wire.Orders](shop.Admin.Get(kicks + "/orders?limit=1")).Next
 	for query, field := range map[string]string{
 		"status=paid": "status", "limit=0": "limit", "limit=1001": "limit", "after=x": "after",
 		"status=confirmed&after=" + next: "after",

@@ -72,7 +72,7 @@ func Parse(slug string, parameter func(name string) string) (Request, error) {
 	return request, cmp.Or(sale.CheckText("sku", filter.SKU), sale.CheckText("buyer", filter.Buyer))
 }
 
-// Respond returns the page as the JSON of [wire.OrderPage].
+// Respond returns the page as the JSON of [wire.Orders].
 func (r Request) Respond(ctx context.Context, router *rest.Router, reader *ledger.Reader) (body []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timing.Request)
 	defer cancel()
@@ -81,7 +81,7 @@ func (r Request) Respond(ctx context.Context, router *rest.Router, reader *ledge
 		if err != nil {
 			return err
 		}
-		body, err = json.Marshal(wire.OrderPage{Orders: wire.Each(orders, wire.OrderOf), Next: next})
+		body, err = json.Marshal(wire.Orders{Orders: wire.Each(orders, wire.OrderOf), Next: next})
 		return err
 	})
 	return body, err

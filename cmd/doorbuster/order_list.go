@@ -20,12 +20,12 @@ type listOrdersCommand struct {
 }
 
 func (c *listOrdersCommand) Run(ctx context.Context) error {
-	list := wire.OrderPage{Orders: []wire.Order{}, Next: c.After}
+	list := wire.Orders{Orders: []wire.Order{}, Next: c.After}
 	for {
 		query := url.Values{"status": {c.Status}, "sku": {c.SKU}, "after": {list.Next}}
 		query.Set("limit", strconv.Itoa(c.Limit-len(list.Orders)))
 		path := client.Path("sales", c.Sale, "orders") + "?" + query.Encode()
-		page, err := client.Get[wire.OrderPage](ctx, c.Remote.client(), path)
+		page, err := client.Get[wire.Orders](ctx, c.Remote.client(), path)
 		list.Orders = append(list.Orders, page.Orders...)
 		list.Next = page.Next
 		if err != nil || list.Next == "" || len(list.Orders) == c.Limit {
@@ -34,8 +34,8 @@ func (c *listOrdersCommand) Run(ctx context.Context) error {
 	}
 }
 
-func printOrderPage(page wire.OrderPage) {
-	printOrders(wire.Orders{Orders: page.Orders})
+func printOrderPage(page wire.Orders) {
+	printOrders(page)
 	switch {
 	case page.Next != "":
 		fmt.Println("To see more orders, add --after", page.Next)

@@ -2,16 +2,12 @@ package wire
 
 import "doorbuster/sale"
 
-type Orders struct {
-	Orders []Order `json:"orders"`
-}
-
-// OrderPage is one page of a list of orders.
+// Orders is a list of orders, or one page of such a list.
 //
 //nolint:lll // a struct tag cannot be split over several lines
-type OrderPage struct {
+type Orders struct {
 	Orders []Order `json:"orders"`
-	Next   string  `json:"next,omitzero" doc:"To get the next page, send this value as the query parameter 'after'. The last page does not contain this field."`
+	Next   string  `json:"next,omitzero" doc:"To get the next page, send this value as the query parameter 'after'. Present only in a paged list that has more pages."`
 }
 
 // Cancellation contains the options of a request to cancel an order.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -22,6 +23,11 @@ const (
 	// If MySQL does not answer, we cannot tell an invented slug from a closed sale. The cache may still have that
 	// sale's data, so each batch lets up to maxUncheckedSlugs different slugs pass.
 	maxUncheckedSlugs = 16
+
+	// Both timeouts are short, because the request still has to do its real work afterwards. MySQL gets more time,
+	// because requests are refused if MySQL's answer is late, and a busy server is not a failed server.
+	redisLookupTimeout = timing.BestEffortCall / 2
+	mysqlLookupTimeout = 2 * timing.BestEffortCall
 )
 
 // knownSales checks whether slugs belong to a sale. Reading a sale needs separate calls to Redis and MySQL for each
@@ -72,9 +78,9 @@ func (q *Queries) checkSaleOf(ctx context.Context, id sale.OrderID) error {
 // unreachable. A new sale is found there at once, even if its slug was unknown a moment ago.
 func (k *knownSales) checkBatch(ctx context.Context, _ string, slugs []string) ([]error, error) {
 	distinct := slices.Compact(slices.Sorted(slices.Values(slugs)))
-	_ = k.learn(ctx, distinct, k.gate.RegisteredAmong) // after an error, MySQL is asked about all of the slugs
+	_ = k.learn(ctx, distinct, k.gate.RegisteredAmong, redisLookupTimeout) // after an error, MySQL checks every slug
 	unchecked := slices.DeleteFunc(distinct, k.known.Contains)
-	mysqlErr := k.learn(ctx, unchecked, k.salesAmong)
+	mysqlErr := k.learn(ctx, unchecked, k.salesAmong, mysqlLookupTimeout)
 
 	results := make([]error, len(slugs))
 	for i, slug := range slugs {
@@ -105,15 +111,14 @@ func (k *knownSales) salesAmong(ctx context.Context, slugs []string) ([]string, 
 	return slugs, nil
 }
 
-// learn calls "find", which returns each slug that belongs to a sale. It adds these slugs to the known sales. The
-// timeout is short, because the request still has to do its real work afterwards.
+// learn calls "find", which returns each slug that belongs to a sale. It adds these slugs to the known sales.
 func (k *knownSales) learn(
-	ctx context.Context, slugs []string, find func(context.Context, []string) ([]string, error),
+	ctx context.Context, slugs []string, find func(context.Context, []string) ([]string, error), timeout time.Duration,
 ) error {
 	if len(slugs) == 0 {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, timing.BestEffortCall/2)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	found, err := find(ctx, slugs)
 	for _, slug := range found {

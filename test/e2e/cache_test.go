@@ -47,8 +47,8 @@ func TestAThousandReadsOnTwoDoorsCauseOneQuery(t *testing.T) {
 	rig.Equal(t, "loads of the sale", queries.count("no-such-sale"), 1)
 }
 
+// This test does not run in parallel either, because its lookups also have a timeout.
 func TestInventedSlugsShareTheirQueries(t *testing.T) {
-	t.Parallel()
 	rig.NeedServers(t)
 	stores := rig.NewStores(t)
 	queries, viaRecorder := newQueryRecorder(t, stores.MySQLDSN)

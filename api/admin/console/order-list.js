@@ -26,7 +26,7 @@ async function fetchPage(slug, filter) {
   let requests = 0;
   do {
     const query = new URLSearchParams({ ...filter, after: next, limit: String(PAGE_SIZE - orders.length) });
-    /** @type {Schemas["OrderPage"]} */
+    /** @type {Schemas["Orders"]} */
     const page = await callApi(`${apiPath("sales", slug, "orders")}?${query}`);
     orders.push(...page.orders);
     next = page.next ?? "";
