@@ -239,7 +239,10 @@ func (m *model) compete(a, b sale.Order) bool {
 
 // The serve method ranks the orders in the draw, if the sale has a draw. It then gives units to waiting orders.
 func (m *model) serve() {
-	waitlist := slices.DeleteFunc(m.orders(), func(o sale.Order) bool { return o.Status != sale.Waiting })
+	// As in a real draw, only the orders from before the time of the draw get places.
+	waitlist := slices.DeleteFunc(m.orders(), func(o sale.Order) bool {
+		return o.Status != sale.Waiting || !o.CreatedAt.Before(m.set.Sale.DrawAt)
+	})
 	m.decide(sale.Seal{Of: m.set.Sale})
 	for i, o := range waitlist {
 		m.decide(sale.AssignPlace{ID: o.ID, Place: int64(i + 1)})
