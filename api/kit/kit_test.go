@@ -189,7 +189,7 @@ func TestABuyerEntersADrawWaitsAndIsServed(t *testing.T) {
 	}
 
 	s.Change(rig.DrawNow).Is("200")
-	s.checkState("waiting", "You are on the waiting list", "Your place in the draw: 1", "You are next")
+	s.checkState("waiting", "Ends in", "You are on the waiting list", "Your place in the draw: 1", "You are next")
 	s.Restock(1).Is("200")
 	s.shows("Your order is reserved", "Pay now")
 }

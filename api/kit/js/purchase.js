@@ -277,6 +277,8 @@ export class Purchase {
     if (i >= 0 && order.version < orders[i].version) return;
     if (i >= 0 && order.status !== orders[i].status) this.forgetOutcome();
     orders[i < 0 ? orders.length : i] = order;
+    // If an operator has made the draw early, the sale's page still shows a countdown to the draw.
+    if (order.place && this.client.now() < Date.parse(sale?.draw_at ?? "")) this.#run(() => this.#loadSale());
     // A winner's order also waits for a moment after it has got its place. So the order has lost only if the door says
     // that the order still waits, after the sale's page has shown that the items are gone.
     if (sale && seemsNotDrawn(order, sale)) this.notDrawn.add(order.id);
