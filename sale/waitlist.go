@@ -63,7 +63,7 @@ type Shape string
 // Shape returns a key that is equal for all orders with the same SKUs and quantities.
 func (l Lines) Shape() Shape {
 	if len(l) > 1 {
-		l = slices.SortedFunc(slices.Values(l), func(a, b Line) int { return cmp.Compare(a.SKU, b.SKU) })
+		l = l.sortedBySKU()
 	}
 	text := make([]byte, 0, 128)
 	for _, line := range l {
@@ -85,9 +85,13 @@ type Group struct {
 	First  Priority // a lower bound: no order in the group sorts before this priority
 }
 
+func (l Lines) sortedBySKU() Lines {
+	return slices.SortedFunc(slices.Values(l), func(a, b Line) int { return cmp.Compare(a.SKU, b.SKU) })
+}
+
 // withoutPrices returns a copy of the lines that is equal for all orders with the same [Shape].
 func (l Lines) withoutPrices() Lines {
-	sorted := slices.SortedFunc(slices.Values(l), func(a, b Line) int { return cmp.Compare(a.SKU, b.SKU) })
+	sorted := l.sortedBySKU()
 	for i := range sorted {
 		sorted[i].Price = 0
 	}

@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"doorbuster/api/orderlist"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 )
@@ -50,12 +51,8 @@ func ordersExport() export[sale.Order] {
 		},
 		rows:     func(o sale.Order) []sale.Order { return []sale.Order{o} },
 		status:   status,
-		statuses: orderStatuses(),
+		statuses: orderlist.Statuses(),
 	}
-}
-
-func orderStatuses() []string {
-	return []string{"waiting", "unpaid", "confirmed", "expired", "cancelled", "failed"}
 }
 
 // priceCell returns the order's unit price. An order with several lines has no single unit price, so priceCell then
@@ -100,7 +97,7 @@ func linesExport() export[lineRow] {
 			return wire.Each(o.Lines, func(l sale.Line) lineRow { return lineRow{Line: l, order: o} })
 		},
 		status:   status,
-		statuses: orderStatuses(),
+		statuses: orderlist.Statuses(),
 	}
 }
 

@@ -28,14 +28,15 @@ const Description = "Returns one page of the sale's recorded orders, oldest firs
 	"A list with a `status` other than `waiting`, and without a `buyer`, is sorted by `pay_by` instead. " +
 	"A page may be short or empty, so go on until a response has no `next`."
 
-func statuses() []sale.Status {
-	return []sale.Status{sale.Waiting, sale.Unpaid, sale.Confirmed, sale.Expired, sale.Cancelled, sale.Failed}
+// Statuses lists the statuses that a recorded order can have.
+func Statuses() []string {
+	return []string{"waiting", "unpaid", "confirmed", "expired", "cancelled", "failed"}
 }
 
 // Parameters describes the list's parameters for the OpenAPI document, except for the parameter "buyer".
 func Parameters() []*huma.Param {
 	status := rest.Param("query", "status", false, "List only the orders with this status")
-	status.Schema.Enum = wire.Each(statuses(), func(s sale.Status) any { return string(s) })
+	status.Schema.Enum = wire.Each(Statuses(), func(s string) any { return s })
 	limit := rest.Param("query", "limit", false, "The maximum number of orders in a page. The default is 100")
 	limit.Schema = &huma.Schema{Type: huma.TypeInteger, Minimum: new(1.0), Maximum: new(float64(maxLimit))}
 	return []*huma.Param{
@@ -61,8 +62,8 @@ func Parse(slug string, parameter func(name string) string) (Request, error) {
 		SKU:    parameter("sku"),
 		Buyer:  parameter("buyer"),
 	}
-	if filter.Status != "" && !slices.Contains(statuses(), filter.Status) {
-		return Request{}, sale.Errorf(sale.InvalidRequest, "status must be one of %v", statuses())
+	if filter.Status != "" && !slices.Contains(Statuses(), string(filter.Status)) {
+		return Request{}, sale.Errorf(sale.InvalidRequest, "status must be one of %v", Statuses())
 	}
 	limit, err := strconv.Atoi(cmp.Or(parameter("limit"), strconv.Itoa(defaultLimit)))
 	if err != nil || limit < 1 || limit > maxLimit {

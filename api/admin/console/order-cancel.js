@@ -5,6 +5,7 @@ import { checkboxField, moneyField, noteField } from "./fields.js";
 import { formatLines, formatMoney } from "./format.js";
 import { openDialog } from "./forms.js";
 import { paidAmount } from "./payments.js";
+import { isOver } from "./sale-list.js";
 import { WatchedOrder } from "./watched-order.js";
 
 /** @import { Minor, Order, Sale } from "./api.js" */
@@ -12,11 +13,6 @@ import { WatchedOrder } from "./watched-order.js";
 /** @param {Order} order */
 export function mayCancel(order) {
   return order.status !== "cancelled" && order.status !== "failed";
-}
-
-/** @param {Sale} sale */
-function isOver(sale) {
-  return sale.state === "ended" || sale.state === "closed";
 }
 
 /** @param {Sale} sale */

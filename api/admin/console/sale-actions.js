@@ -6,7 +6,7 @@ import { askToEraseSale } from "./erasures.js";
 import { textField } from "./fields.js";
 import { formatMoney, formatTime, pluralize } from "./format.js";
 import { openDialog, openEditDialog } from "./forms.js";
-import { isInEarlyAccess } from "./sale-list.js";
+import { isInEarlyAccess, isOver } from "./sale-list.js";
 import { linkTimes, settingsWarnings, watchBasketLimit } from "./sale-warnings.js";
 import { formatSetting, settingsFields } from "./settings-fields.js";
 
@@ -56,7 +56,7 @@ function setPaused(sale, sku, paused) {
 function askToResume(current, sku) {
   function effect() {
     const sale = current();
-    if (sale.state === "ended" || sale.state === "closed") return "The sale has ended, so buyers still cannot order.";
+    if (isOver(sale)) return "The sale has ended, so buyers still cannot order.";
     if (sku && sale.paused) return "The whole sale is paused, so buyers still cannot order this item.";
     if (isInEarlyAccess(sale)) return "Buyers with early access will be able to order immediately.";
     const start = formatTime(sale.early_starts_at ?? sale.starts_at);

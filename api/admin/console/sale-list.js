@@ -40,6 +40,11 @@ function salesTable(sales) {
 }
 
 /** @param {Sale} sale */
+export function isOver(sale) {
+  return sale.state === "ended" || sale.state === "closed";
+}
+
+/** @param {Sale} sale */
 export function isInEarlyAccess(sale) {
   return sale.state === "scheduled" && new Date(sale.early_starts_at ?? "") <= serverNow();
 }

@@ -2,6 +2,7 @@
 
 import { actionButton, el, link, muted, section, table } from "./dom.js";
 import { formatCount, formatTime } from "./format.js";
+import { isOver } from "./sale-list.js";
 
 /** @import { Sale, Schemas } from "./api.js" */
 /** @import { Child } from "./dom.js" */
@@ -15,8 +16,7 @@ export function waitlistSection(sale, withButton) {
   if (!sale.waiting_list) return "";
   const count = link(formatCount(sale.totals.waiting), "sales", sale.slug, "orders", "waiting");
   const waiting = el("p", {}, "Waiting orders: ", el("b", {}, count));
-  const isOver = sale.state === "ended" || sale.state === "closed";
-  const rule = isOver
+  const rule = isOver(sale)
     ? "The sale has ended, so nobody gets units any more."
     : "Free units go to the oldest waiting order.";
   if (!sale.draw) return section("Waiting list", waiting, muted(rule));
