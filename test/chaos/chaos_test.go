@@ -74,6 +74,7 @@ func TestTheGuaranteesSurviveRandomFaults(t *testing.T) {
 
 	ctx, stop := context.WithCancel(t.Context())
 	var shopping sync.WaitGroup
+	defer c.operating.Wait()
 	defer shopping.Wait()
 	defer stop()
 	c.start(ctx, &shopping)
@@ -81,6 +82,7 @@ func TestTheGuaranteesSurviveRandomFaults(t *testing.T) {
 	s.whileRedisIsHealthy(s.raceTheBacklog)
 	stop()
 	shopping.Wait()
+	c.operating.Wait()
 	if t.Failed() {
 		return
 	}

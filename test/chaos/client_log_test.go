@@ -61,6 +61,14 @@ func (l *clientLog) noteSale(definition wire.NewSale, draw *wire.DrawState) {
 	}
 }
 
+func (l *clientLog) noteEnd(slug, endsAt string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	definition := l.sales[slug]
+	definition.EndsAt = endsAt
+	l.sales[slug] = definition
+}
+
 // The type "restock" stores the running total of a stock's changes. The field "units" is the total, and the field
 // "from" is the time at which the total got this value.
 type restock struct {

@@ -29,6 +29,8 @@ type crowd struct {
 	*stack
 	requests atomic.Int64
 	stuck    stuckSale
+	// The field "operating" tracks the operator's work that must finish even after the buyers have stopped.
+	operating sync.WaitGroup
 }
 
 func newCrowd(s *stack) *crowd {

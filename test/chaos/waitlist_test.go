@@ -20,15 +20,38 @@ const waitlistPrefix = "line-"
 // openWaitlistSale creates a sale with a waiting list. If n is even, the sale also has a draw. openWaitlistSale then
 // sends 30 orders at once.
 func (c *crowd) openWaitlistSale(n int) {
-	withWaitlist := rig.WaitingList
+	slug, lasts, withWaitlist := fmt.Sprint(waitlistPrefix, n), 25*time.Second, rig.WaitingList
 	if n%2 == 0 {
 		withWaitlist = rig.DrawIn(8 * time.Second)
 	}
-	c.open(fmt.Sprint(waitlistPrefix, n), 25*time.Second, withOverlappingPools, withWaitlist)
+	// Faults can delay a draw until its sale has ended, and then no order gets a place. So every second sale with a draw
+	// stays open until the draw has been made.
+	if n%4 == 0 {
+		lasts = 24 * time.Hour
+	}
+	c.open(slug, lasts, withOverlappingPools, withWaitlist)
+	if n%4 == 0 {
+		c.operating.Go(func() { c.endAfterDraw(slug) })
+	}
 	rig.AtOnce(30, func(i int) bool {
 		_, accepted := c.enter(rand.New(rand.NewPCG(*seed, uint64(1000*n+i))))
 		return accepted
 	})
+}
+
+// endAfterDraw waits until the sale's draw has been made, and then lets the sale end a few seconds later.
+func (c *crowd) endAfterDraw(slug string) {
+	rig.Within(c.t, 10*time.Minute, "the draw of "+slug+" has been made", func() bool {
+		time.Sleep(500 * time.Millisecond)
+		reply, _ := c.retry(func(door *rig.Shop) rig.Reply { return door.Admin.Get("/v1/sales/" + slug) })
+		return c.t.Failed() || rig.Decode[wire.Sale](reply).Draw.State == "drawn"
+	})
+	endsAt := wire.Time(time.Now().Add(10 * time.Second))
+	c.clients.noteEnd(slug, endsAt)
+	reply, _ := c.retry(func(door *rig.Shop) rig.Reply {
+		return door.Admin.Do("PATCH /v1/sales/"+slug, rig.JSON(wire.SaleChange{EndsAt: &endsAt}))
+	})
+	reply.Is("200")
 }
 
 // enter sends an order with random lines to the newest sale that has a waiting list.
