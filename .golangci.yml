@@ -49,6 +49,7 @@ linters:
           list-mode: lax
           deny: *ours
           allow: [doorbuster/api/auth, doorbuster/api/kit, doorbuster/api/orderlist, doorbuster/api/rest,
+                  doorbuster/api/salelist,
                   doorbuster/intake, doorbuster/store$, doorbuster/store/query, doorbuster/sale, doorbuster/internal]
         admin:
           files: ["${config-path}/api/{admin,doctor}/**", "!$test"]
@@ -56,9 +57,9 @@ linters:
           deny: *ours
           allow: [doorbuster/api/auth, doorbuster/api/doctor, doorbuster/api/rest, doorbuster/tasks, doorbuster/store$,
                   doorbuster/store/backoffice, doorbuster/store/query, doorbuster/store/ledger, doorbuster/sale,
-                  doorbuster/internal, doorbuster/api/orderlist]
-        order-list:
-          files: ["${config-path}/api/orderlist/**", "!$test"]
+                  doorbuster/internal, doorbuster/api/orderlist, doorbuster/api/salelist]
+        lists:
+          files: ["${config-path}/api/{orderlist,salelist}/**", "!$test"]
           list-mode: lax
           deny: *ours
           allow: [doorbuster/api/rest, doorbuster/store/ledger, doorbuster/sale, doorbuster/internal]

@@ -47,6 +47,7 @@ services:
       DOORBUSTER_API_KEYS: ""
       DOORBUSTER_JWT_SECRET: ""
       DOORBUSTER_JWT_SECRETS: ""
+      DOORBUSTER_IDENTITY_SECRET: ""
 
   mysql:
     image: mysql:8.4

@@ -23,9 +23,11 @@ var (
 	}
 	errBackendOnlyFields = &sale.Error{
 		Code:   sale.Forbidden,
-		Detail: "the request has a JSON field that only the shop's backend is allowed to send (chances or early)",
+		Detail: "only the shop's backend may send the fields 'chances', 'early' and 'identities'",
 	}
 )
+
+const backendOnlyDescription = "Only the shop's backend may call this route, with an API key."
 
 // bearerOf returns the buyer token or API key in the request's Authorization header, or "" if there is none.
 func bearerOf(ctx *fasthttp.RequestCtx) string {
@@ -82,7 +84,7 @@ func (d *Door) forBackend(op huma.Operation) huma.Operation        { return d.re
 // true, the middleware also refuses buyers.
 func (d *Door) requireAuth(op huma.Operation, backendOnly bool) huma.Operation {
 	if backendOnly {
-		op.Description = "Only the shop's backend may call this route, with an API key."
+		op.Description = backendOnlyDescription
 	}
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)

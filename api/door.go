@@ -17,6 +17,7 @@ import (
 	"doorbuster/internal/batch"
 	"doorbuster/internal/metrics"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/store"
 	"doorbuster/store/query"
 )
@@ -34,6 +35,7 @@ type Config struct {
 
 	APIKeys      map[string]string // the backend's API keys, by key name
 	Tokens       auth.TokenRules
+	IdentityKey  sale.IdentityKey
 	BuyerRate    int      // the requests per second that each buyer may send with a token; 0 means no limit
 	Origins      []string // the origins whose web pages may call the door (CORS)
 	MaxLongPolls int      // the limit on concurrent long polls; a poll over the limit gets an immediate response
@@ -41,18 +43,20 @@ type Config struct {
 
 // Door handles the HTTP requests of buyers and the shop's backend.
 type Door struct {
-	origins    allowedOrigins
-	metrics    *requestMetrics
-	router     *rest.Router
-	store      *store.Store
-	intake     *intake.Intake
-	pages      *batch.Batcher[struct{}, *page]
-	largePages sync.Map                       // maps the slug of a sale with many items to its *page, for up to 0.25 s
-	pageBodies rest.SharedSet[string]         // keyed by ETag
-	listParts  rest.SharedSet[query.ListPart] // the parts of the draws' lists of lots
-	apiKeys    auth.Keys
-	tokens     *auth.Verifier
-	limiter    *rateLimiter
+	origins     allowedOrigins
+	metrics     *requestMetrics
+	router      *rest.Router
+	store       *store.Store
+	intake      *intake.Intake
+	pages       *batch.Batcher[struct{}, *page]
+	largePages  sync.Map                       // maps the slug of a sale with many items to its *page, for up to 0.25 s
+	pageBodies  rest.SharedSet[string]         // keyed by ETag
+	listParts   rest.SharedSet[query.ListPart] // the parts of the draws' lists of lots
+	calendar    calendar
+	identityKey sale.IdentityKey
+	apiKeys     auth.Keys
+	tokens      *auth.Verifier
+	limiter     *rateLimiter
 
 	longPolls    *longPollSlots
 	longPollCtx  context.Context // cancelled when the server stops, which ends all long polls
@@ -70,13 +74,15 @@ func New(c Config) (*Door, error) {
 			Title: "Doorbuster", Version: c.Version, MaxBody: MaxBody, Log: c.Log,
 			Description: introduction,
 		}),
-		store:     c.Store,
-		intake:    c.Intake,
-		apiKeys:   auth.NewKeys(c.APIKeys),
-		tokens:    tokens,
-		limiter:   newRateLimiter(c.BuyerRate),
-		origins:   newAllowedOrigins(c.Origins),
-		longPolls: newLongPollSlots(c.MaxLongPolls),
+		store:       c.Store,
+		intake:      c.Intake,
+		calendar:    calendar{queries: c.Store.Queries, log: c.Log},
+		identityKey: c.IdentityKey,
+		apiKeys:     auth.NewKeys(c.APIKeys),
+		tokens:      tokens,
+		limiter:     newRateLimiter(c.BuyerRate),
+		origins:     newAllowedOrigins(c.Origins),
+		longPolls:   newLongPollSlots(c.MaxLongPolls),
 	}
 	d.longPollCtx, d.endLongPolls = context.WithCancel(context.Background())
 	d.metrics = newRequestMetrics(c.Metrics, d.router)
@@ -84,11 +90,12 @@ func New(c Config) (*Door, error) {
 	d.routeOrdering()
 	d.routeOrderPoll()
 	d.routePage()
+	d.routeCalendar()
 	d.routeTime()
 	d.router.Section("Changes and payments",
 		"Change, cancel, pay for or refund an existing order. Each of these requests is safe to retry.")
 	d.routeOrderCommands()
-	d.router.Section("Lists and events", "List sales and orders, and read the events that describe changes to orders.")
+	d.router.Section("Lists and events", "List sales and orders, and read the events that describe changes to them.")
 	d.routeLists()
 	d.router.Section("Draws", "Anyone can use these routes to check that a draw (a raffle) was fair. "+
 		"The example sale had its draw before anyone ordered, so its list of lots is empty.")

@@ -196,7 +196,7 @@ func TestErrorsForInvalidDrawsNameTheField(t *testing.T) {
 	shop.Change(`{"waiting_list": false}`).Is("invalid_request").Says("waiting_list")
 	shop.AwaitGateOpen()
 	for _, field := range []string{`"chances": 100`, `"early": true`} {
-		shop.Buyer("ann").Order(rig.Slug, "k", `{"sku": "shoe", `+field+`}`).Is("forbidden").Says("chances or early")
+		shop.Buyer("ann").Order(rig.Slug, "k", `{"sku": "shoe", `+field+`}`).Is("forbidden").Says("chances", "early")
 	}
 	signed(shop, "ann", "", 101).Order(rig.Slug, "k", `{"sku": "shoe"}`).Is("invalid_request").Says("chances")
 	shop.Backend.Order(rig.Slug, "k", `{"buyer": "ann", "sku": "shoe", "chances": 0}`).Is("invalid_request")

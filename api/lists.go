@@ -1,43 +1,91 @@
 package api
 
 import (
+	"cmp"
 	"context"
-	"time"
+	"net/http"
+
+	"github.com/valyala/fasthttp"
 
 	"doorbuster/api/rest"
+	"doorbuster/api/salelist"
 	"doorbuster/internal/wire"
-	"doorbuster/sale"
 )
 
 func (d *Door) routeLists() {
-	sales := rest.Operation("list-sales", "GET /v1/sales", "List the shop's sales")
-	rest.Route(d.router, d.forBackend(rest.Large(sales)), d.listSales)
+	sales := rest.Operation("list-sales", "GET /v1/sales", "List the shop's sales, newest first")
+	sales.Description = backendOnlyDescription
+	sales.Parameters = salelist.Parameters()
+	sales = rest.WithResponses(sales, rest.Content[wire.SaleList](d.router), map[int]string{http.StatusOK: "The sales"})
+	d.router.Native(sales, d.listSales)
 
 	d.routeOrderList()
 
-	events := rest.Operation("list-events", "GET /v1/sales/{sale}/events",
-		"Read the events that describe the changes to a sale's orders")
-	rest.Route(d.router, d.forBackend(rest.Large(events)), d.listEvents)
+	orders := rest.Operation("list-buyer-orders", "GET /v1/orders", "List a buyer's orders in all sales, newest first")
+	rest.Route(d.router, d.forBuyerOrBackend(orders), d.listOrdersInAllSales)
+
+	d.routeEvents()
 }
 
-func (d *Door) listSales(ctx context.Context, _ *struct{}) (*rest.Body[wire.SaleList], error) {
-	sales, err := d.store.Ledger.Sales(ctx)
-	settingsOf := func(s sale.Sale) wire.Settings { return wire.SettingsOf(s, time.Now()) }
-	return rest.Respond(wire.SaleList{Sales: wire.Each(sales, settingsOf)}, err)
+func (d *Door) listSales(ctx *fasthttp.RequestCtx, _ string) error {
+	c, err := d.authenticate(bearerOf(ctx))
+	if err != nil {
+		return err
+	}
+	if !c.Backend {
+		return errBackendOnly
+	}
+	list, err := salelist.Parse(d.store.Ledger, queryParameters(ctx), d.describeSales)
+	if err != nil {
+		return err
+	}
+	return d.router.Stream(ctx, rest.JSON, rest.UnknownLength, func() (rest.Piece, error) {
+		var piece []byte
+		err := d.router.RunLarge(batchContext(), func() (err error) {
+			piece, err = list.Next(batchContext())
+			return err
+		})
+		return rest.PrivatePiece(piece, list.Size()), err
+	})
 }
 
-//nolint:lll // a struct tag cannot be split over several lines
-type listEventsInput struct {
-	rest.SalePath
-	After string `query:"after" doc:"The value of the field 'next' in the previous response. Leave it out to start at the sale's first event."`
-	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"1000" doc:"The maximum number of events to return."`
+func (d *Door) describeSales(_ context.Context, sales []salelist.Sale) ([][]byte, error) {
+	now := d.store.Queries.Now()
+	return salelist.EncodeEach(sales, func(s salelist.Sale) wire.Settings { return wire.SettingsOf(s.Sale, now) })
 }
 
-func (d *Door) listEvents(ctx context.Context, in *listEventsInput) (*rest.Body[wire.Events], error) {
-	after, err := sale.ParseCursor(in.Sale, in.After)
+// queryParameters returns a function that gives the value of a query parameter, or "" if the parameter is absent.
+func queryParameters(ctx *fasthttp.RequestCtx) func(name string) string {
+	return func(name string) string { return string(ctx.QueryArgs().Peek(name)) }
+}
+
+type buyerOrdersInput struct {
+	rest.Page
+	Buyer string `query:"buyer" doc:"The buyer's ID. It is required when you call with the API key"`
+}
+
+// allSalesCharge is how many extra requests a buyer's list of orders in all sales counts as, for the rate limit. The
+// list looks into every live sale, so it costs much more than a poll.
+const allSalesCharge = 9
+
+func (d *Door) listOrdersInAllSales(ctx context.Context, in *buyerOrdersInput) (*rest.Body[wire.Orders], error) {
+	c := callerOf(ctx)
+	buyer, err := c.ActingFor(nilIfEmpty(in.Buyer))
 	if err != nil {
 		return nil, err
 	}
-	events, next, err := d.store.Ledger.Events(ctx, in.Sale, after, in.Limit)
-	return rest.Respond(wire.Events{Events: wire.Each(events, wire.EventOf), Next: next.Text(in.Sale)}, err)
+	page, err := d.store.Queries.OrdersInAllSales(ctx, buyer, in.After, in.Limit)
+	if !c.Backend {
+		d.limiter.charge(buyer, allSalesCharge+len(page.Orders)/ordersPerRequest)
+	}
+	orders := wire.Orders{Orders: wire.Each(page.Orders, wire.OrderOf), Next: page.Next}
+	// Without the gates, the list could lack an order that was just accepted. A buyer might then order again.
+	return rest.Respond(orders, cmp.Or(err, page.GateErr))
+}
+
+func nilIfEmpty(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
 }

@@ -93,13 +93,19 @@ func (d *Door) readRequest(ctx *fasthttp.RequestCtx, slug string) (sale.Request,
 	if err != nil {
 		return sale.Request{}, err
 	}
-	if !c.Backend && (body.Chances != nil || body.Early != nil) {
+	if !c.Backend && (body.Chances != nil || body.Early != nil || body.Identities != nil) {
 		return sale.Request{}, errBackendOnlyFields
 	}
 	key := string(ctx.Request.Header.Peek("Idempotency-Key"))
 	request, err := body.Request()
 	if err := cmp.Or(sale.CheckName("Idempotency-Key", key), err); err != nil {
 		return request, err
+	}
+	if request.Identification, err = d.identityKey.Identify(body.Identities); err != nil {
+		return request, err
+	}
+	if c.Identities != "" {
+		request.Identification = c.Identify(d.identityKey)
 	}
 	request.Buyer = buyer
 	request.Backend = c.Backend

@@ -133,6 +133,9 @@ func (d *Door) pay(ctx context.Context, in *orderInput[wire.NewPayment]) (*rest.
 	if err != nil {
 		return nil, err
 	}
+	if pay.Identification, err = d.identityKey.Identify(in.Body.Identities); err != nil {
+		return nil, err
+	}
 	o, err := d.runOrderCommand(ctx, in.ID, func(id sale.OrderID) sale.Command {
 		pay.ID = id
 		return pay

@@ -33,15 +33,11 @@ func (d *Door) listOrders(ctx *fasthttp.RequestCtx, slug string) error {
 	if err != nil {
 		return err
 	}
-	parameter := func(name string) string { return string(ctx.QueryArgs().Peek(name)) }
+	parameter := queryParameters(ctx)
 	if cmp.Or(parameter("status"), parameter("sku"), parameter("limit"), parameter("after")) != "" {
 		return d.sendOrderPage(ctx, c, slug, parameter)
 	}
-	var named *string
-	if text := parameter("buyer"); text != "" {
-		named = &text
-	}
-	buyer, err := c.ActingFor(named)
+	buyer, err := c.ActingFor(nilIfEmpty(parameter("buyer")))
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,6 @@ func (d *Door) routeOrderPoll() {
 	}
 	op = rest.WithResponses(op, rest.Content[wire.Order](d.router), map[int]string{http.StatusOK: "The order"})
 	d.router.Native(op, d.getOrder)
-	d.describeWebhook()
 }
 
 func (d *Door) getOrder(ctx *fasthttp.RequestCtx, id string) error {

@@ -156,6 +156,8 @@ func pageOf(o query.Overview) wire.Page {
 			SKU:           i.SKU,
 			Name:          i.Name,
 			Price:         i.Price,
+			RegularPrice:  i.RegularPrice,
+			ImageURL:      i.ImageURL,
 			LimitPerBuyer: i.LimitPerBuyer,
 			Paused:        i.Paused,
 			Waiting:       o.Waiting(i),
@@ -170,6 +172,8 @@ func pageOf(o query.Overview) wire.Page {
 	page := wire.Page{
 		Slug:          s.Slug,
 		Title:         s.Title,
+		Description:   s.Description,
+		ImageURL:      s.ImageURL,
 		Currency:      s.Currency,
 		Decimals:      decimals,
 		State:         s.State(o.Now()),

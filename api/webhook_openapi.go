@@ -14,6 +14,7 @@ func (d *Door) describeWebhook() {
 		OperationID: "receive-events",
 		Summary:     "Receive a sale's events in your backend",
 		Description: "Doorbuster's workers send this request to the URL in DOORBUSTER_WEBHOOK_URL. " +
+			"DOORBUSTER_WEBHOOK_EVENTS selects the types of events. The default is `order.*,payment.*`. " +
 			"The request is signed according to the Standard Webhooks specification. " +
 			"The events of one sale arrive in order. An event may arrive more than once, " +
 			"so ignore an event whose `id` you have already handled.",

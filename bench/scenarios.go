@@ -55,6 +55,7 @@ func longScenarios() []scenario {
 		{name: "orders", run: hotOrders},
 		{name: "million", run: million},
 		{name: "draw", run: draw(100_000)},
+		{name: "marketplace", run: marketplace, once: true}, // this scenario repeats its measurements by itself
 		{name: "draw-check", run: drawCheck},
 		{name: "great-draw", run: draw(1_000_000), once: true},
 		{name: "line", run: longWaitlist, once: true},

@@ -17,6 +17,7 @@ import (
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
 	"doorbuster/store"
+	"doorbuster/store/ledger"
 	"doorbuster/store/reservation"
 	"doorbuster/tasks"
 )
@@ -41,6 +42,7 @@ type Intake struct {
 	receipts  *receiptWriter
 	replays   replaySet
 	refusals  refusalCounts
+	blocked   blockList
 
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -57,7 +59,11 @@ func New(c Config) *Intake {
 		stop:       stop,
 	}
 	in.reserving = batch.New(batch.Limits{Size: sale.MaxEntryOrders, Waiting: 64, Timeout: timing.GateCall}, in.reserve)
-	for _, job := range []periodic.Job{in.receipts.buffer.job(), heartbeatJob(c.Store), in.refusals.job(c.Store)} {
+	in.blocked.ledger = c.Store.Ledger
+	in.blocked.current.Store(&ledger.BlockList{})
+
+	jobs := []periodic.Job{in.receipts.buffer.job(), heartbeatJob(c.Store), in.refusals.job(c.Store), in.blocked.job()}
+	for _, job := range jobs {
 		in.background.Go(func() { job.Repeat(ctx, c.Log) })
 	}
 	return in
@@ -67,6 +73,7 @@ func New(c Config) *Intake {
 // the status "queued", the order is already on disk: either in MySQL or in Redis's append-only file.
 func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
 	deadline := time.Now().Add(timing.Request)
+	r.BlockedEverywhere = in.blocked.contains(r.Buyer) // the gate refuses the request, unless it is a retry
 	reserved, err := in.reserving.One(ctx, in.store.Reservations.BatchKey(r.ID.Sale()), r)
 	switch {
 	case err != nil:

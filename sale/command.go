@@ -20,6 +20,8 @@ func RunsAlone(c Command) bool {
 	switch c := c.(type) {
 	case WithEscrow:
 		return RunsAlone(c.Command)
+	case Configure:
+		return c.Limits != nil // the limits determine which counters the other commands need
 	case Serve, ScheduleExpiry, RemoveItem, RemovePool:
 		return true
 	}
@@ -49,8 +51,13 @@ type WorkingSet struct {
 	OtherGroups int
 	Fronts      map[Shape]GroupFront
 	Blocked     map[string]bool // whether each buyer is blocked, by buyer ID
-	DrawKeys    DrawKeys
-	Heartbeat   Heartbeat
+	// BlockedEverywhere is like Blocked, for the buyers who are blocked in all sales.
+	BlockedEverywhere map[string]bool
+	// Used contains the current value of each counter that the commands may check. If one transaction changes several sales,
+	// their working sets share this map. Counted contains the amounts that this sale's commands have added to the counters.
+	Used, Counted Counts
+	DrawKeys      DrawKeys
+	Heartbeat     Heartbeat
 	// FirstDeadline is the earliest pay_by among all of the sale's unpaid orders.
 	FirstDeadline time.Time
 	// GateAhead is the time on the gate's clock minus the time on the database's clock.
@@ -76,14 +83,17 @@ type usageKey struct{ buyer, sku string }
 // NewWorkingSet returns a [WorkingSet] for the sale, with no items or orders loaded yet.
 func NewWorkingSet(s Sale) *WorkingSet {
 	return &WorkingSet{
-		Sale:      s,
-		Stocks:    NewStocks(),
-		Orders:    map[OrderID]Order{},
-		StockKeys: map[string]StockChange{},
-		Groups:    map[Shape]*Group{},
-		Fronts:    map[Shape]GroupFront{},
-		Blocked:   map[string]bool{},
-		Damaged:   map[OrderID]error{},
+		Sale:              s,
+		Stocks:            NewStocks(),
+		Orders:            map[OrderID]Order{},
+		StockKeys:         map[string]StockChange{},
+		Groups:            map[Shape]*Group{},
+		Fronts:            map[Shape]GroupFront{},
+		Blocked:           map[string]bool{},
+		BlockedEverywhere: map[string]bool{},
+		Used:              Counts{},
+		Counted:           Counts{},
+		Damaged:           map[OrderID]error{},
 	}
 }
 
@@ -111,6 +121,9 @@ func (w *WorkingSet) Decide(now time.Time, commands []Command) []Result {
 		results[i] = c.decide(w)
 		if _, serves := c.(Serve); !serves && len(w.Changes) > before {
 			w.scheduleServing() // the change may have freed units, so schedule a check of the waiting list
+			if w.Sale.Totals.Waiting == 0 {
+				w.announceDraw()
+			}
 		}
 	}
 	return results
@@ -160,6 +173,7 @@ func (w *WorkingSet) count(o Order, sign int64) {
 	w.Count(o, sign)
 	w.countInGroup(o, sign)
 	w.countUsage(o, sign)
+	w.countInLimits(&o, sign)
 }
 
 func (w *WorkingSet) countUsage(o Order, sign int64) {

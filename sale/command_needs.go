@@ -20,6 +20,7 @@ type Needs struct {
 
 	reservations      []reservation
 	changes           []ChangeLines
+	payments          []Pay
 	takesUnits        bool
 	setsLimits        bool
 	setsWaitlist      bool
@@ -27,8 +28,9 @@ type Needs struct {
 }
 
 type reservation struct {
-	buyer string
-	lines Lines
+	buyer      string
+	lines      Lines
+	identities Identities
 }
 
 // AddItemsOf adds the SKUs of the order's lines to the items that must be loaded.
@@ -100,7 +102,7 @@ func (n Needs) reservationsThatMayWait(w *WorkingSet) []reservation {
 	return n.reservations
 }
 
-// MayBeBlocked returns the buyers for whom w.Blocked must be loaded.
+// MayBeBlocked returns the buyers for whom w.Blocked and w.BlockedEverywhere must be loaded.
 func (n Needs) MayBeBlocked(w *WorkingSet) (buyers []string) {
 	for _, r := range n.reservationsThatMayWait(w) {
 		buyers = append(buyers, r.buyer)

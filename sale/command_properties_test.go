@@ -46,7 +46,9 @@ func randomLedger(t *rapid.T) *fakeLedger {
 		{Name: "hall", Stock: pick[int64](t, "hall", 4, 2, 9)},
 		{Name: "row", Stock: pick[int64](t, "row", 3, 1, 6)},
 	}
-	return newLedgerWithPools(limit, window, pools, item("s"), item("m"))
+	l := newLedgerWithPools(limit, window, pools, item("s"), item("m"))
+	l.addRandomLimits(t)
+	return l
 }
 
 func randomPools(t *rapid.T) sale.PoolNames {
@@ -98,6 +100,10 @@ func (l *fakeLedger) randomCommand(t *rapid.T) sale.Command {
 		o.Lines = append(o.Lines, sale.Line{SKU: requested.SKU, Quantity: requested.Quantity, Price: 100})
 	}
 	o.Metadata = pick[sale.Metadata](t, "metadata", "", `{"a":"1"}`)
+	if l.sale.Limits.UseIdentities() {
+		o.Identities = pick[sale.Identities](t, "phone", "phone=a", "phone=b", "")
+	}
+	card := sale.Identification{KeyID: "key", Identities: pick[sale.Identities](t, "card", "card=a", "card=a", "card=b")}
 	record := sale.Record{Order: o}
 	rejection := sale.Record{Order: o, Rejected: true}
 	if len(l.orders) > 0 && pick(t, "known", true, true, false) {
@@ -110,8 +116,9 @@ func (l *fakeLedger) randomCommand(t *rapid.T) sale.Command {
 		record, record, record, record,
 		rejection,
 		sale.Pay{ID: o.ID, Reference: reference},
+		sale.Pay{ID: o.ID, Reference: reference, Identification: card},
 		sale.Pay{ID: o.ID, Reference: reference, Amount: new(int64(150))},
-		sale.Pay{ID: o.ID, Reference: reference, Amount: new(int64(60))},
+		sale.Pay{ID: o.ID, Reference: reference, Amount: new(int64(60)), Identification: card},
 		sale.Pay{ID: o.ID, Reference: reference, Amount: new(int64(30)), Discount: 20},
 		sale.Refund{ID: o.ID, Reference: reference},
 		sale.Refund{ID: o.ID, Reference: reference, Part: &sale.PartialRefund{Reference: key, Amount: 30}},
@@ -131,7 +138,7 @@ func (l *fakeLedger) randomCommand(t *rapid.T) sale.Command {
 }
 
 func TestRandomCommandsKeepStockLimitsAndMoneyCorrect(t *testing.T) {
-	seen := map[sale.Kind]int{}
+	seen, overLimit := map[sale.Kind]int{}, map[sale.Kind]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		l := randomLedger(t)
 		for range rapid.IntRange(1, 12).Draw(t, "batches") {
@@ -148,11 +155,17 @@ func TestRandomCommandsKeepStockLimitsAndMoneyCorrect(t *testing.T) {
 		}
 		checkJournal(t, l)
 		for _, c := range l.journal {
+			if strings.Contains(c.Note, "exceed the limit of") {
+				overLimit[c.Kind]++
+			}
 			if len(c.Order.Lines) > 1 {
 				seen[c.Kind]++
 			}
 		}
 	})
+	if overLimit[sale.OrderFailed] < 5 || overLimit[sale.PaymentRefundDue] == 0 {
+		t.Errorf("too few orders and payments reached a limit by identity for a useful test: %v", overLimit)
+	}
 	for _, kind := range []sale.Kind{sale.OrderChanged, sale.OrderConfirmed, sale.OrderExpired, sale.OrderCancelled} {
 		if seen[kind] < 5 {
 			t.Errorf("only %d baskets had a change of kind %s, too few for a useful test", seen[kind], kind)
@@ -168,6 +181,7 @@ func doAndCheckBatch(t *rapid.T, l *fakeLedger, commands []sale.Command) {
 		unchanged := single.clone()
 		alone := single.do(commands[i])[0]
 		checkStocks(t, commands[i], unchanged, single)
+		checkLimits(t, single)
 		checkMoneyMoves(t, commands[i], unchanged.orders[alone.Order.ID], single.orders[alone.Order.ID])
 		if !reflect.DeepEqual(result, alone) {
 			t.Fatalf("command %d: %+v in the batch, %+v alone", i, result, alone)

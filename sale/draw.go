@@ -20,6 +20,7 @@ type Draw struct {
 	Recorded      int64    // how many orders the ledger contained when the list of entrants was read
 
 	Placed bool // true once every order in the draw has been given its rank in the draw's result
+	Served bool // true once the draw's winners have their units, and the event "sale.drawn" has been written
 }
 
 // Sealed reports whether the draw has been made, which means that its list is final and its secret is revealed.
@@ -126,4 +127,13 @@ func (FinishDraw) decide(w *WorkingSet) Result {
 	d.Placed = true
 	w.putDraw(d, Change{Kind: DrawPlaced, By: ByWorker})
 	return Result{}
+}
+
+// announceDraw writes the event "sale.drawn", if the draw has given all its places and the event has not been written
+// yet. Call announceDraw only when no order with a place can get units now.
+func (w *WorkingSet) announceDraw() {
+	if d := w.Sale.Draw; d.Placed && !d.Served && !w.Sale.Closed {
+		d.Served = true
+		w.putDraw(d, Change{Kind: SaleDrawn, By: ByWorker})
+	}
 }

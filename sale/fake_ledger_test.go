@@ -21,6 +21,7 @@ type fakeLedger struct {
 	groups    map[sale.Shape]sale.Group
 	blocked   map[string]bool
 	journal   []sale.Change
+	counts    sale.Counts // includes the units of the other sales in a series
 }
 
 func epoch() time.Time { return time.Date(2027, 3, 1, 9, 0, 0, 0, time.UTC) }
@@ -40,6 +41,7 @@ func newLedgerWithPools(limit, window int64, pools []sale.Pool, items ...sale.It
 		stockKeys: map[string]sale.StockChange{},
 		groups:    map[sale.Shape]sale.Group{},
 		blocked:   map[string]bool{},
+		counts:    sale.Counts{},
 	}
 	settings := sale.Settings{
 		Slug:          "kicks",
@@ -64,6 +66,7 @@ func (l *fakeLedger) clone() *fakeLedger {
 	c.groups = maps.Clone(l.groups)
 	c.blocked = maps.Clone(l.blocked)
 	c.journal = slices.Clone(l.journal)
+	c.counts = maps.Clone(l.counts)
 	return &c
 }
 
@@ -118,6 +121,9 @@ func (l *fakeLedger) load(needs sale.Needs) *sale.WorkingSet {
 		}
 	}
 	l.loadWaitlist(set, needs)
+	for _, counter := range needs.Counters(set) {
+		set.Used[counter] = l.counts[counter]
+	}
 	if needs.Heartbeat {
 		// An old heartbeat would signal an outage. The fake ledger has no outages, so its heartbeat is always current.
 		set.Heartbeat = sale.Heartbeat{At: l.now}
@@ -171,6 +177,11 @@ func (l *fakeLedger) save(set *sale.WorkingSet) {
 	l.sale = set.Sale
 	l.journal = append(l.journal, set.Changes...)
 	maps.Copy(l.orders, set.Orders)
+	for counter, units := range set.Counted {
+		if l.counts[counter] += units; l.counts[counter] == 0 {
+			delete(l.counts, counter)
+		}
+	}
 	maps.Copy(l.stockKeys, set.StockKeys)
 	for sku, item := range set.Items {
 		l.items[sku] = *item

@@ -6,13 +6,14 @@ import (
 	"unicode"
 )
 
-// Kind is the type of a change to a sale. If the change is sent to the shop as an event, Kind is also the event's type.
+// Kind is the type of a change to a sale. The same names are used for the types of events.
 type Kind string
 
 const (
 	SaleCreated    Kind = "sale.created"
 	SaleChanged    Kind = "sale.changed"
 	SaleClosed     Kind = "sale.closed"
+	SaleDrawn      Kind = "sale.drawn"
 	ItemAdded      Kind = "item.added"
 	ItemChanged    Kind = "item.changed"
 	ItemRemoved    Kind = "item.removed"
@@ -25,6 +26,7 @@ const (
 	BuyerBlocked   Kind = "buyer.blocked"
 	BuyerUnblocked Kind = "buyer.unblocked"
 	BuyersErased   Kind = "buyers.erased"
+	EventSkipped   Kind = "webhook.skipped"
 
 	OrderWaiting     Kind = "order.waiting"
 	OrderUnpaid      Kind = "order.unpaid"
@@ -47,15 +49,14 @@ const (
 )
 
 // HasOrder reports whether a change of this kind contains an order.
-func (k Kind) HasOrder() bool { return k.IsEvent() || strings.HasPrefix(string(k), "line.") }
+func (k Kind) HasOrder() bool {
+	subject := string(k)
+	return strings.HasPrefix(subject, "order.") || strings.HasPrefix(subject, "payment.") ||
+		strings.HasPrefix(subject, "line.")
+}
 
 // Removes reports whether a change of this kind removes an item or a pool from the sale.
 func (k Kind) Removes() bool { return k == ItemRemoved || k == PoolRemoved }
-
-// IsEvent reports whether a change of this kind is sent to the shop as an event.
-func (k Kind) IsEvent() bool {
-	return strings.HasPrefix(string(k), "order.") || strings.HasPrefix(string(k), "payment.")
-}
 
 // Actor identifies who requested a change.
 type Actor string
@@ -91,7 +92,7 @@ type Change struct {
 	Note string
 
 	Order     Order
-	Reference string // if the change is about a payment, the shop's ID for that payment
+	Reference string // if the change is about a payment, the shop's ID for that payment; or the ID of a skipped event
 	Previous  int64  // the journal entry number of the order's previous change; 0 if there is none
 	// KeepsMetadata is true if this change did not modify the order's metadata. To save space, Order.Metadata is then
 	// left empty.
@@ -101,6 +102,9 @@ type Change struct {
 	Item     *Item
 	Pool     *Pool
 	Draw     *Draw
+	// Sale is set if the change is sent as an event about the sale. It contains the sale's settings and totals at the end of
+	// the transaction. Changes from before format version 3 never have it.
+	Sale *Sale
 	// Delta is the number of units that were added to the stock of Item or Pool, and is negative if units were removed.
 	// For the kind BuyersErased, Delta is the number of erased orders.
 	Delta int64
@@ -132,16 +136,6 @@ func (e Entry) Created() (n int) {
 	return n
 }
 
-// HasNoEvents reports whether none of the journal entry's changes is an event for the shop.
-func (e Entry) HasNoEvents() bool {
-	for i := range e.Changes {
-		if e.Changes[i].Kind.IsEvent() {
-			return false
-		}
-	}
-	return true
-}
-
 // Administrative reports whether any of the entry's changes belongs in the admin log.
 func (e Entry) Administrative() bool {
 	for i := range e.Changes {
@@ -164,7 +158,7 @@ const MaxEntryBytes = 256 << 10
 func (c *Change) Size() int {
 	size := len(c.Note) + c.Order.Size()
 	if c.Item != nil {
-		size += len(c.Item.SKU) + len(c.Item.Name) + len(c.Item.Pools)
+		size += len(c.Item.SKU) + len(c.Item.Name) + len(c.Item.Pools) + len(c.Item.ImageURL) + len(c.Item.Metadata)
 	}
 	if c.Pool != nil {
 		size += len(c.Pool.Name)

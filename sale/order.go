@@ -56,6 +56,10 @@ type Order struct {
 	// deadline. RestartWindow also clears ServedAt, so that it extends the deadline only once.
 	ServedAt time.Time
 
+	// Identities contains the hashes that the sale's [Limits] count. They come from the order request and from the
+	// order's payments.
+	Identities Identities
+
 	Metadata      Metadata
 	MetadataSince int64 // the order version in which Metadata was last replaced; 0 if it was never replaced
 
@@ -73,7 +77,7 @@ func (o Order) Total() int64 { return o.Lines.Total() }
 // or sent.
 func (o *Order) Size() int {
 	const numbers, perPart = 100, 40
-	size := numbers + len(o.Buyer) + len(o.Metadata) + len(o.Lot)
+	size := numbers + len(o.Buyer) + len(o.Metadata) + len(o.Lot) + len(o.Identities)
 	for _, lines := range [...]Lines{o.Lines, o.FirstLines} {
 		for _, line := range lines {
 			size += perPart + len(line.SKU)

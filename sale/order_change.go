@@ -72,18 +72,18 @@ func errOrderChanged(o Order, expectedVersion int64) error {
 // checkChange returns an error if the order may not get the given lines.
 func (w *WorkingSet) checkChange(o Order, lines Lines) error {
 	if o.Status != Waiting {
-		if refusal := w.checkStockAndLimits(o.Buyer, lines, o.Lines, LastPriority()); refusal != nil {
+		if refusal := w.checkStockAndLimits(&o, lines, o.Lines, LastPriority()); refusal != nil {
 			return refusal
 		}
-		return w.checkEscrow(w.orderDemand(o.Buyer, lines, o.Lines))
+		return w.checkEscrow(w.orderDemand(&o, lines, o.Lines))
 	}
-	if refusal := w.checkLimits(o.Buyer, lines, o.Lines); refusal != nil {
+	if refusal := w.checkLimits(&o, lines, o.Lines); refusal != nil {
 		return refusal
 	}
 	if !w.waitlistHasRoomFor(lines) {
 		return Errorf(SoldOut, "the waiting list has no room for another combination of items and quantities")
 	}
-	return w.checkEscrow(w.waitingDemand(o.Buyer, lines, o.Lines))
+	return w.checkEscrow(w.waitingDemand(&o, lines, o.Lines))
 }
 
 // setLines replaces the order's lines, and remembers the lines of the original order request.

@@ -15,17 +15,22 @@ func pseudonymOf(buyerPrefix string) string {
 	return erased + "-" + buyerHash
 }
 
-// Erased returns a copy of the order with no metadata, and with a [Pseudonym] instead of the buyer's ID.
+// Erased returns a copy of the order with no metadata and no identities, and with a [Pseudonym] instead of the buyer's ID.
 func (o Order) Erased() Order {
 	o.Buyer = pseudonymOf(o.ID.BuyerPrefix())
 	o.Metadata = ""
 	o.FirstMetadata = ""
+	o.Identities = ""
 	return o
 }
 
 // HasPersonalData reports whether [Order.Erased] would change the order.
 func (o Order) HasPersonalData() bool {
-	return o.Buyer != o.Erased().Buyer || o.Metadata != "" || o.FirstMetadata != ""
+	return !o.buyerIsErased() || o.Metadata != "" || o.FirstMetadata != "" || o.Identities != ""
+}
+
+func (o *Order) buyerIsErased() bool {
+	return strings.HasPrefix(o.Buyer, erased) && o.Buyer == pseudonymOf(o.ID.BuyerPrefix())
 }
 
 // BuyerFilter reports whether the buyer with the given ID or pseudonym must be erased.

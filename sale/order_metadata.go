@@ -7,8 +7,8 @@ import (
 	"encoding/json"
 )
 
-// Metadata contains the shop's own key-value strings for an order. It is a compact JSON object with sorted keys, or ""
-// if the order has no metadata. Doorbuster stores and returns the object unchanged, and never interprets it.
+// Metadata contains the shop's own key-value strings for an order, a sale or an item. It is a compact JSON object with sorted keys, or ""
+// if there is no metadata. Doorbuster stores and returns the object unchanged, and never interprets it.
 type Metadata string
 
 // CheckMetadata validates the metadata of a request. A nil value in the map means that the caller sent something other
@@ -45,6 +45,12 @@ func (m *Metadata) UnmarshalJSON(object []byte) error {
 	err := json.Compact(&compact, object)
 	*m = Metadata(compact.String())
 	return err
+}
+
+// Values decodes the metadata. The result is nil if the metadata is empty.
+func (m Metadata) Values() (values map[string]string) {
+	_ = json.Unmarshal([]byte(m), &values) // fails only for empty metadata
+	return values
 }
 
 func (m Metadata) digest() string {

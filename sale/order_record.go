@@ -33,7 +33,8 @@ func RecordedFirst(o Order, command Command) []Command {
 func (c Record) needs(n *Needs) {
 	n.Orders = append(n.Orders, c.Order.ID)
 	n.AddItemsOf(c.Order)
-	n.reservations = append(n.reservations, reservation{buyer: c.Order.Buyer, lines: c.Order.Lines})
+	accepted := reservation{buyer: c.Order.Buyer, lines: c.Order.Lines, identities: c.Order.Identities}
+	n.reservations = append(n.reservations, accepted)
 	n.takesUnits = true
 	n.mayBypassWaitlist = n.mayBypassWaitlist || c.Order.Joined == 0
 }
@@ -50,8 +51,12 @@ func (c Record) decide(w *WorkingSet) Result {
 		priority = Priority{}
 	}
 	var reason Code
+	var note string
 	if refusal := w.checkNewHold(o, priority); refusal != nil {
 		reason = refusal.Code
+		if reason == LimitReached {
+			note = refusal.Detail // tells operators which limit it was
+		}
 	}
 	if c.Rejected {
 		reason = Rejected
@@ -67,7 +72,7 @@ func (c Record) decide(w *WorkingSet) Result {
 	}
 	o.Status = Failed
 	o.Reason = reason
-	return w.put(Change{Kind: OrderFailed, By: ByWorker, Order: o})
+	return w.put(Change{Kind: OrderFailed, By: ByWorker, Note: note, Order: o})
 }
 
 // grantUnits gives an order its units and starts its payment window. If the sale has no payment window, the order is

@@ -12,6 +12,9 @@ type Request struct {
 	Early   bool   // the shop's backend has given the buyer early access to the sale
 	Scopes  string // the scopes of the buyer's token, separated by spaces
 	Chances int64  // the buyer's weight in a draw; 0 if not given, or [BadChances] if invalid
+
+	Identification
+	BlockedEverywhere bool // an operator has blocked the buyer in all sales
 }
 
 // BadChances means that the buyer's token has an invalid value in its claim "chances". Such a value causes an error
@@ -19,7 +22,7 @@ type Request struct {
 const BadChances = -1
 
 // The Reservation method converts the request to an order with the status Queued. The gate later adds the prices, the
-// currency, the creation time and the waiting-list fields to the order.
+// currency, the creation time, the identities and the waiting-list fields to the order.
 func (r Request) Reservation() Order {
 	o := r.Body()
 	o.ID = r.ID

@@ -21,7 +21,7 @@ type Payment struct {
 	Amount    int64
 	Discount  int64
 	Status    PaymentStatus
-	Reason    string // why the payment must be refunded: duplicate, late, waiting, expired, cancelled or failed
+	Reason    string // why the payment must be refunded: duplicate, late, limit, or the status of the order
 	At        time.Time
 	Refunds   []PartialRefund
 	// WasApplied is true if the payment had the status Applied before it was fully refunded. The refund does not change

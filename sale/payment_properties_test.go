@@ -83,7 +83,8 @@ func checkMoneyMoves(t *rapid.T, command sale.Command, before, after sale.Order)
 			want += after.Total() - before.Total()
 		}
 	case sale.Pay:
-		if before.Balance > 0 && len(after.Payments) > len(before.Payments) {
+		isNew := len(after.Payments) > len(before.Payments)
+		if before.Balance > 0 && isNew && after.Payments[len(before.Payments)].Reason != "limit" {
 			want -= after.Payments[len(before.Payments)].Amount
 			want -= min(c.Discount, max(0, want))
 		}

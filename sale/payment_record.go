@@ -10,17 +10,19 @@ import (
 const (
 	duplicatePayment = "duplicate"
 	latePayment      = "late"
+	overLimit        = "limit"
 )
 
 // Pay saves a payment that the shop has received for an order. If the order cannot use the payment (for example,
 // because it is already paid), Pay still saves the payment, with the status RefundDue. An order can have at most
 // [MaxPayments] payments.
 type Pay struct {
-	ID        OrderID
-	By        Actor
-	Reference string
-	Amount    *int64 // nil means the order's total, or its positive balance, minus the discount
-	Discount  int64
+	ID             OrderID
+	By             Actor
+	Reference      string
+	Amount         *int64 // nil means the order's total, or its positive balance, minus the discount
+	Discount       int64
+	Identification // for example the fingerprint of the card that was charged
 }
 
 func (c Pay) Check() error {
@@ -33,6 +35,7 @@ func (c Pay) Check() error {
 
 func (c Pay) needs(n *Needs) {
 	n.Orders = append(n.Orders, c.ID)
+	n.payments = append(n.payments, c)
 	n.takesUnits = true // an expired order may get its units back when it is paid
 }
 
@@ -62,10 +65,21 @@ func (c Pay) decide(w *WorkingSet) Result {
 		return Result{Err: Errorf(TooManyPayments, detail, len(o.Payments))}
 	}
 
+	added, err := c.newIdentities(w, o)
+	if err != nil {
+		return Result{Err: err}
+	}
+
 	change := Change{By: c.By, Reference: c.Reference}
 	p.Reason = w.refundReason(o, p)
+	if refusal := w.checkCounters("", added, o.Lines.Quantity()); refusal != nil && p.Reason == "" {
+		p.Reason = overLimit
+		change.Note = refusal.Detail
+	}
+	identified := o
+	identified.Identities = o.Identities.with(added)
 	if p.Reason == "" && o.Status == Expired {
-		err := w.checkEscrow(w.orderDemand(o.Buyer, o.Lines, nil))
+		err := w.checkEscrow(w.orderDemand(&identified, o.Lines, nil))
 		if _, needed := errors.AsType[*EscrowNeededError](err); needed {
 			return Result{Err: err}
 		}
@@ -73,6 +87,10 @@ func (c Pay) decide(w *WorkingSet) Result {
 			p.Reason = latePayment
 		}
 	}
+	if p.Reason == "" {
+		o = identified
+	}
+
 	o.Payments = slices.Clone(o.Payments)
 	switch {
 	case p.Reason != "":
@@ -93,6 +111,19 @@ func (c Pay) decide(w *WorkingSet) Result {
 	o.Payments = append(o.Payments, p)
 	change.Order = o
 	return w.put(change)
+}
+
+// newIdentities returns the identities that the payment adds to the order, if the payment counts toward the order.
+func (c Pay) newIdentities(w *WorkingSet, o Order) (Identities, error) {
+	switch {
+	case c.KeyID == "" || w.Sale.IdentityKey == "" || o.buyerIsErased():
+		return "", nil
+	case c.KeyID == w.Sale.IdentityKey:
+		return c.Identities.missingFrom(o, &w.Sale.Limits), nil
+	case w.Sale.Closed: // the secret may have been replaced since the sale closed
+		return "", nil
+	}
+	return "", ErrWrongIdentityKey
 }
 
 func repeatPayment(o Order, recorded, again Payment) Result {

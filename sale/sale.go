@@ -8,14 +8,20 @@ import "time"
 type Settings struct {
 	Slug          string
 	Title         string
+	Description   string   // public plain text, which may contain line breaks
+	ImageURL      string   // the address of a public picture
+	Metadata      Metadata // the shop's own values, which buyers never see
+	Listed        bool     // whether the sale appears in the public calendar
 	Currency      string
 	StartsAt      time.Time
 	EndsAt        time.Time
 	LimitPerBuyer int64 // the maximum units per buyer, across all items; 0 means no limit
-	PaymentWindow int64 // the time allowed for paying, in seconds; 0 confirms each order at once
-	PaymentGrace  int64 // the seconds after pay_by before an unpaid order expires
-	MaxLines      int64 // the maximum number of lines in one order
-	BuyerMetadata bool  // whether requests with a buyer token may include metadata
+	Limits        Limits
+	IdentityKey   string // the [IdentityKey.ID] of the secret that hashes this sale's identities; empty if no limit needs one
+	PaymentWindow int64  // the time allowed for paying, in seconds; 0 confirms each order at once
+	PaymentGrace  int64  // the seconds after pay_by before an unpaid order expires
+	MaxLines      int64  // the maximum number of lines in one order
+	BuyerMetadata bool   // whether requests with a buyer token may include metadata
 	WaitingList   bool
 	DrawAt        time.Time // when the draw is made; zero if the sale has no draw
 	EarlyStartsAt time.Time // when buyers with early access may start to order; zero if there is no early access
@@ -103,6 +109,9 @@ type Item struct {
 	LimitPerBuyer int64 // the maximum units of this item per buyer; 0 means no limit
 	Paused        bool
 	Pools         PoolNames
+	ImageURL      string
+	RegularPrice  int64 // the item's price outside the sale; 0 if it is not given
+	Metadata      Metadata
 }
 
 // Catalogue is a sale with all of its items and pools. The items and pools are sorted by their position in the sale.

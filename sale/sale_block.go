@@ -25,6 +25,30 @@ func (c Block) decide(w *WorkingSet) Result {
 		kind = BuyerBlocked
 	}
 	w.Changes = append(w.Changes, Change{Kind: kind, By: c.By, Buyer: c.Buyer})
-	w.blockOnWaitlist(c.Buyer, c.Blocked)
+	w.Blocked[c.Buyer] = c.Blocked
+	w.blockOnWaitlist(c.Buyer)
 	return Result{}
+}
+
+// UpdateBlock updates a buyer's waiting orders after the buyer has been blocked or unblocked in all sales.
+type UpdateBlock struct{ Buyer string }
+
+func (c UpdateBlock) needs(n *Needs) { n.Buyers = append(n.Buyers, c.Buyer) }
+
+func (c UpdateBlock) decide(w *WorkingSet) Result {
+	w.blockOnWaitlist(c.Buyer)
+	return Result{}
+}
+
+func (w *WorkingSet) isBlocked(buyer string) bool {
+	return w.Blocked[buyer] || w.BlockedEverywhere[buyer]
+}
+
+// BuyerHash is a hash of a buyer's ID that is the same in all sales.
+type BuyerHash [16]byte
+
+// HashBuyer returns the hash of a buyer's ID.
+func HashBuyer(buyer string) BuyerHash {
+	digest := hash(buyer)
+	return BuyerHash(digest[:])
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // Configure changes a sale's settings. A nil field leaves that setting unchanged.
@@ -16,7 +17,15 @@ type Configure struct {
 	// is refused.
 	Expect *Configure
 
+	// IdentityKey is the [IdentityKey.ID] of the caller's secret. The sale gets this key with its first limit by identity.
+	IdentityKey string
+
 	Title         *string
+	Description   *string
+	ImageURL      *string
+	Metadata      *Metadata
+	Listed        *bool
+	Limits        *Limits
 	StartsAt      *time.Time
 	EndsAt        *time.Time
 	LimitPerBuyer *int64
@@ -60,6 +69,10 @@ func (c Configure) Apply(s Settings, now time.Time) (Settings, string) {
 		c.EarlyScope = cmp.Or(c.EarlyScope, new(""))
 	}
 	note := c.setFields(&s)
+	s.IdentityKey = cmp.Or(s.IdentityKey, c.IdentityKey)
+	if !s.Limits.UseIdentities() {
+		s.IdentityKey = ""
+	}
 	if c.Restored {
 		s.Restored = true
 		note = joinNotes("the database was restored", note)
@@ -74,6 +87,11 @@ func (c Configure) Apply(s Settings, now time.Time) (Settings, string) {
 func (c Configure) setFields(s *Settings) string {
 	return joinNotes(
 		setField("title", &s.Title, c.Title),
+		setField("description", &s.Description, c.Description),
+		setField("image_url", &s.ImageURL, c.ImageURL),
+		setField("metadata", &s.Metadata, c.Metadata),
+		setField("listed", &s.Listed, c.Listed),
+		setField("limits", &s.Limits, c.Limits),
 		setField("starts_at", &s.StartsAt, c.StartsAt),
 		setField("ends_at", &s.EndsAt, c.EndsAt),
 		setField("limit_per_buyer", &s.LimitPerBuyer, c.LimitPerBuyer),
@@ -110,13 +128,17 @@ func (c Configure) decide(w *WorkingSet) Result {
 	if err := cmp.Or(w.Sale.CheckChange(s, w.gateNow), s.Check(), c.checkTimes(w, s)); err != nil {
 		return Result{Err: err}
 	}
+	if s.Limits.UseIdentities() && s.IdentityKey == "" {
+		return Result{Err: ErrNoIdentityKey}
+	}
 	if s == w.Sale.Settings {
 		return Result{Repeat: true}
 	}
-	// A draw can be added or removed only if the sale has no orders. The waiting list can be disabled only if it is
-	// empty. But the gate may have accepted orders that are not in the ledger yet. StopOrders makes the gate refuse new
-	// orders for a short time, so that the ledger can check these two rules against every accepted order.
-	if s.HasDraw() != w.Sale.HasDraw() || w.Sale.WaitingList && !s.WaitingList {
+	// A draw or a limit can be added or removed only if the sale has no orders. The waiting list can be disabled only if
+	// it is empty. But the gate may have accepted orders that are not in the ledger yet. StopOrders makes the gate refuse
+	// new orders for a short time, so that the ledger can check these rules against every accepted order.
+	newLimits := !s.Limits.differOnlyInUnits(w.Sale.Limits)
+	if newLimits || s.HasDraw() != w.Sale.HasDraw() || w.Sale.WaitingList && !s.WaitingList {
 		if err := w.checkEscrow(Demand{Kind: StopOrders}); err != nil {
 			return Result{Err: err}
 		}
@@ -167,7 +189,11 @@ func formatForNote[T comparable](value T) string {
 	if t, isTime := any(value).(time.Time); isTime && t.IsZero() {
 		return "none"
 	}
-	return fmt.Sprint(value)
+	text := []rune(strings.Join(strings.FieldsFunc(fmt.Sprint(value), unicode.IsControl), " "))
+	if len(text) > MaxText {
+		return string(text[:MaxText]) + "…"
+	}
+	return string(text)
 }
 
 func joinNotes(notes ...string) string {

@@ -3,13 +3,13 @@ package sale
 // checkStockAndLimits returns an error if an order cannot change from its current lines ("held") to new lines
 // ("wanted"). Only quantities that increase are checked. So an order can keep its units even after the stock or a limit
 // was lowered. Units count as unavailable if they could go to a waiting order that has priority over this order.
-func (w *WorkingSet) checkStockAndLimits(buyer string, wanted, held Lines, priority Priority) *Error {
+func (w *WorkingSet) checkStockAndLimits(o *Order, wanted, held Lines, priority Priority) *Error {
 	for _, line := range wanted {
 		if w.Items[line.SKU] == nil { // possible only if the item was lost when MySQL was restored from a backup
 			return &Error{Code: Rejected, Detail: ErrItemNotFound.Detail}
 		}
 	}
-	if refusal := w.checkLimits(buyer, wanted, held); refusal != nil {
+	if refusal := w.checkLimits(o, wanted, held); refusal != nil {
 		return refusal
 	}
 	if sku := w.firstUnavailableSKU(wanted, held, claims{}); sku != "" {
@@ -30,9 +30,9 @@ var errClaimedByWaitlist = &Error{
 	Availability: Held,
 }
 
-func (w *WorkingSet) checkLimits(buyer string, wanted, held Lines) *Error {
+func (w *WorkingSet) checkLimits(o *Order, wanted, held Lines) *Error {
 	exceeds := func(limit int64, sku string, increase int64) bool {
-		return limit > 0 && increase > 0 && w.usage[usageKey{buyer: buyer, sku: sku}]+increase > limit
+		return limit > 0 && increase > 0 && w.usage[usageKey{buyer: o.Buyer, sku: sku}]+increase > limit
 	}
 	if exceeds(w.Sale.LimitPerBuyer, "", wanted.Quantity()-held.Quantity()) {
 		return ErrSaleLimitExceeded
@@ -42,7 +42,7 @@ func (w *WorkingSet) checkLimits(buyer string, wanted, held Lines) *Error {
 			return ErrItemLimitExceeded.ForSKU(line.SKU)
 		}
 	}
-	return nil
+	return w.checkCounters(o.countedBuyer(), o.Identities, wanted.Quantity()-held.Quantity())
 }
 
 // checkNewHold returns an error if an order that holds no units cannot get its units now.
@@ -50,5 +50,5 @@ func (w *WorkingSet) checkNewHold(o Order, priority Priority) *Error {
 	if w.Sale.Closed {
 		return ErrSaleClosed
 	}
-	return w.checkStockAndLimits(o.Buyer, o.Lines, nil, priority)
+	return w.checkStockAndLimits(&o, o.Lines, nil, priority)
 }

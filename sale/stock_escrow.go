@@ -45,12 +45,14 @@ type Demand struct {
 	Kind         EscrowKind
 	Items, Pools map[string]int64 // the units to hold, by SKU and by pool name
 	Buyer        string
-	BuyerUnits   int64 // how many more units the buyer's orders will hold, counted over all items
+	BuyerUnits   int64      // how many more units the buyer's orders will hold, counted over all items
+	Identities   Identities // the order's identities, for which BuyerUnits count too
 }
 
 func (d Demand) equal(other Demand) bool {
 	sameUnits := maps.Equal(d.Items, other.Items) && maps.Equal(d.Pools, other.Pools)
-	return sameUnits && d.Kind == other.Kind && d.Buyer == other.Buyer && d.BuyerUnits == other.BuyerUnits
+	sameBuyer := d.Buyer == other.Buyer && d.Identities == other.Identities
+	return sameUnits && sameBuyer && d.Kind == other.Kind && d.BuyerUnits == other.BuyerUnits
 }
 
 // Escrow is the result of asking the gate for an escrow (a short hold on units). The gate may grant or refuse the
@@ -123,11 +125,12 @@ func (w *WorkingSet) checkEscrow(demand Demand) error {
 
 // orderDemand describes the escrow that is needed to change an order. The argument "held" contains the order's current
 // lines, and "wanted" contains the new lines.
-func (w *WorkingSet) orderDemand(buyer string, wanted, held Lines) Demand {
+func (w *WorkingSet) orderDemand(o *Order, wanted, held Lines) Demand {
 	var increases claims
 	increases.add(w.Stocks, wanted, 1)
 	increases.add(w.Stocks, held, -1)
-	d := Demand{Kind: ForOrder, Items: increases.byItem, Pools: increases.byPool, Buyer: buyer}
+	d := Demand{Kind: ForOrder, Items: increases.byItem, Pools: increases.byPool}
+	d.Buyer, d.Identities = o.Buyer, o.Identities
 	d.BuyerUnits = max(0, wanted.Quantity()-held.Quantity())
 	doesNotIncrease := func(_ string, units int64) bool { return units <= 0 }
 	maps.DeleteFunc(d.Items, doesNotIncrease)
@@ -140,9 +143,9 @@ func (w *WorkingSet) orderDemand(buyer string, wanted, held Lines) Demand {
 // After the change, the order may be served with any units that the ledger sees as free. So the demand names all of the
 // order's items and pools, even where the quantity does not increase. The gate then stops promising those units to new
 // orders, and the orders that the gate has already accepted are recorded before the change.
-func (w *WorkingSet) waitingDemand(buyer string, wanted, before Lines) Demand {
-	increases := w.orderDemand(buyer, wanted, before)
-	d := w.orderDemand(buyer, wanted, nil)
+func (w *WorkingSet) waitingDemand(o *Order, wanted, before Lines) Demand {
+	increases := w.orderDemand(o, wanted, before)
+	d := w.orderDemand(o, wanted, nil)
 	d.Kind = ForWaitingOrder
 	d.BuyerUnits = increases.BuyerUnits
 	for sku := range d.Items {

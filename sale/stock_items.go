@@ -41,6 +41,9 @@ type ChangeItem struct {
 	Price         *int64
 	LimitPerBuyer *int64
 	Paused        *bool
+	ImageURL      *string
+	RegularPrice  *int64
+	Metadata      *Metadata
 	Pools         *PoolNames // can be changed only if the item has never been ordered
 	// Expect contains the values that the caller last read. If one of these fields has another value now, the command
 	// is refused.
@@ -55,6 +58,9 @@ func (c ChangeItem) setFields(item *Item) string {
 		setField("limit_per_buyer", &item.LimitPerBuyer, c.LimitPerBuyer),
 		setField("paused", &item.Paused, c.Paused),
 		setField("pools", &item.Pools, c.Pools),
+		setField("image_url", &item.ImageURL, c.ImageURL),
+		setField("regular_price_minor", &item.RegularPrice, c.RegularPrice),
+		setField("metadata", &item.Metadata, c.Metadata),
 	)
 }
 

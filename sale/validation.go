@@ -2,6 +2,7 @@ package sale
 
 import (
 	"cmp"
+	"net/url"
 	"strings"
 	"time"
 	"unicode"
@@ -34,6 +35,9 @@ const (
 	FewUnits = 4
 
 	MaxChances = 100
+
+	MaxDescription = 4 << 10
+	MaxURL         = 1 << 10
 
 	MaxMetadataKeys  = 20
 	MaxMetadataBytes = 1 << 10 // the total size of all keys and values
@@ -85,6 +89,34 @@ func CheckText(field, text string) error {
 	return nil
 }
 
+func checkDescription(text string) error {
+	isForbidden := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\r' && r != '\t' }
+	switch {
+	case len(text) > MaxDescription:
+		return Errorf(InvalidRequest, "description is %d bytes long; the maximum is %d", len(text), MaxDescription)
+	case !utf8.ValidString(text) || strings.ContainsFunc(text, isForbidden):
+		return Errorf(InvalidRequest, "description must be UTF-8, with no control characters but line breaks and tabs")
+	}
+	return nil
+}
+
+// CheckImageURL validates the address of a picture. The address may be empty.
+func CheckImageURL(text string) error {
+	if text == "" {
+		return nil
+	}
+	u, err := url.Parse(text)
+	switch {
+	case len(text) > MaxURL:
+		return Errorf(InvalidRequest, "image_url is %d bytes long; the maximum is %d", len(text), MaxURL)
+	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || !utf8.ValidString(text):
+		return Errorf(InvalidRequest, "image_url must be a full address that starts with https:// or http://")
+	case u.User != nil:
+		return Errorf(InvalidRequest, "image_url is public, so it must not contain a user name or a password")
+	}
+	return nil
+}
+
 // CheckRange checks that n is between lowest and highest, inclusive.
 func CheckRange(field string, n, lowest, highest int64) error {
 	if n < lowest || n > highest {
@@ -120,6 +152,8 @@ func (s Settings) Check() error {
 	}
 	return cmp.Or(
 		CheckText("title", s.Title),
+		checkDescription(s.Description),
+		CheckImageURL(s.ImageURL),
 		CheckRange("limit_per_buyer", s.LimitPerBuyer, 0, MaxStock),
 		CheckRange("max_lines", s.MaxLines, 1, MaxLines),
 		CheckRange("payment_window_seconds", s.PaymentWindow, 0, MaxSeconds),
@@ -134,6 +168,8 @@ func (i Item) Check() error {
 		CheckText("name", i.Name),
 		CheckRange("price_minor", i.Price, 0, MaxPrice),
 		CheckRange("stock", i.Stock, 0, MaxStock),
+		CheckRange("regular_price_minor", i.RegularPrice, 0, MaxPrice),
+		CheckImageURL(i.ImageURL),
 		CheckRange("limit_per_buyer", i.LimitPerBuyer, 0, MaxStock),
 	)
 }

@@ -149,7 +149,7 @@ func (w *WorkingSet) claimOverflow(lines Lines) bool {
 func (w *WorkingSet) joinWaitlist(o Order) Result {
 	o.Status = Waiting
 	o.Joined = o.Priority().Joined
-	o.Blocked = w.Blocked[o.Buyer]
+	o.Blocked = w.isBlocked(o.Buyer)
 	return w.put(Change{Kind: OrderWaiting, By: ByWorker, Order: o})
 }
 
@@ -207,8 +207,8 @@ func (w *WorkingSet) claimsBefore(p Priority, wanted Lines) claims {
 
 // blockOnWaitlist marks a buyer's waiting orders as blocked or unblocked. A blocked order stays on the waiting list,
 // but gets no units, because it is removed from its [Group].
-func (w *WorkingSet) blockOnWaitlist(buyer string, blocked bool) {
-	w.Blocked[buyer] = blocked
+func (w *WorkingSet) blockOnWaitlist(buyer string) {
+	blocked := w.isBlocked(buyer)
 	kind := WaitlistUnblocked
 	if blocked {
 		kind = WaitlistBlocked

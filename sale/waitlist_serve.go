@@ -138,6 +138,7 @@ func (c Serve) decide(w *WorkingSet) Result {
 	for _, next := range w.candidates() {
 		switch {
 		case !next.Before(cutoff):
+			c.announceDraw(w)
 			return result
 		case !w.servable(next.lines):
 			continue
@@ -157,7 +158,21 @@ func (c Serve) decide(w *WorkingSet) Result {
 	if c.SkipThrough != (Priority{}) {
 		w.Sale.ServeAt = w.gateNow.Add(refusedRetryDelay)
 	}
+	c.announceDraw(w)
 	return result
+}
+
+// announceDraw is called when the command has served every order with a place that it can serve. The draw's result is
+// not final if an order was skipped only because of a paused item or a database error.
+func (c Serve) announceDraw(w *WorkingSet) {
+	for _, item := range w.Items {
+		if item.Paused && item.Waiting > 0 && w.Supply(item).Available > 0 {
+			return
+		}
+	}
+	if c.SkipThrough == (Priority{}) || w.Sale.Totals.Waiting == 0 {
+		w.announceDraw()
+	}
 }
 
 // applyPriceCuts lowers each of the order's unit prices to the item's current price, if that price is lower. An

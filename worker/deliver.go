@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -21,6 +22,10 @@ const (
 	// ensures that only one worker at a time sends a sale's events.
 	deliveryLease    = webhook.Timeout + 3*time.Second
 	maxEventsPerRead = 2000
+
+	// failuresBeforeSplit is how often a request with several events may fail before the events are sent in smaller
+	// requests.
+	failuresBeforeSplit = 3
 )
 
 // Deliverer sends each sale's events to the webhook, in order. A cursor in MySQL marks the next event to send, and
@@ -51,24 +56,27 @@ func (d *Deliverer) deliver(ctx context.Context, slug string) error {
 	if err != nil {
 		return err
 	}
+	delivery.Types = d.Webhook.Types
+
 	var events []sale.Event
 	for start := time.Now(); time.Since(start) < timing.TimeSlice; {
 		if len(events) == 0 {
 			// If the previous request got no successful response, delivery.Sending is the number of events in that
 			// request. The receiver may have received those events anyway. So the retry must contain exactly the same
 			// events, even if newer events exist.
+			query := ledger.EventQuery{After: delivery.Sent, Types: delivery.Types}
+			query.Limit = cmp.Or(delivery.Sending, maxEventsPerRead)
 			var next sale.Cursor
-			limit := cmp.Or(delivery.Sending, maxEventsPerRead)
-			events, next, err = d.Store.Ledger.Events(ctx, slug, delivery.Sent, limit)
-			if err != nil {
+			if events, next, err = d.Store.Ledger.Events(ctx, slug, query); err != nil {
 				return err
 			}
 			if len(events) == 0 {
-				delivery.Sent = next
+				delivery.Accept(next)
+				delivery.BatchLimit = 0
 				break
 			}
 		}
-		sent, err := d.send(ctx, delivery, events)
+		sent, err := d.send(ctx, delivery, events[:min(len(events), cmp.Or(delivery.BatchLimit, len(events)))])
 		if err != nil {
 			return fmt.Errorf("sending events of %s: %w", slug, err)
 		}
@@ -90,19 +98,36 @@ func (d *Deliverer) send(ctx context.Context, delivery *ledger.Delivery, events 
 		return 0, err
 	}
 	if err := d.Webhook.Send(ctx, body); err != nil {
+		noteFailure(delivery, events[:n], err)
 		return 0, errors.Join(err, backOff(ctx, delivery))
 	}
 	// An event may tell the shop that a waiting order has received its units. If that event was delivered late, the
 	// order gets a new payment deadline. Save the new deadline before marking the event as delivered. Otherwise, a
 	// worker could expire the order in between, using the old deadline.
 	extensions := sale.RestartLateWindows(events[:n], delivery.Now())
-	if _, err := d.Store.Commands.CommitEach(ctx, events[0].Order.ID.Sale(), extensions); err != nil {
+	if _, err := d.Store.Commands.CommitEach(ctx, events[0].Slug, extensions); err != nil {
 		return 0, err
 	}
-	delivery.Sent = events[n-1].After
-	delivery.Sending = 0
-	delivery.Failures = 0
+	delivery.Accept(events[n-1].After)
+	if delivery.BatchLimit *= 2; delivery.BatchLimit > maxEventsPerRead {
+		delivery.BatchLimit = 0
+	}
 	return n, nil
+}
+
+// noteFailure prepares the retry of a failed request.
+//
+// The receiver may be refusing only one of the events. So after a few failures, the next request contains a single
+// event, and the number of events doubles with each success. In this way the earlier events get through, until the
+// refused event is alone in its request. An operator can then skip that event.
+func noteFailure(delivery *ledger.Delivery, events []sale.Event, err error) {
+	delivery.LastError = strings.ToValidUTF8(fmt.Sprintf("%.250s", err), "")
+	switch {
+	case len(events) == 1:
+		delivery.RefusedEvent = events[0].ID()
+	case delivery.BatchLimit > 0 || delivery.Failures+1 >= failuresBeforeSplit:
+		delivery.Sending, delivery.BatchLimit = 0, 1
+	}
 }
 
 // backOff makes all workers wait before they retry the sale's webhook. The delay starts at 1 s and doubles after each

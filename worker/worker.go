@@ -16,6 +16,7 @@ import (
 
 	"doorbuster/internal/codec"
 	"doorbuster/internal/timing"
+	"doorbuster/sale"
 	"doorbuster/store"
 	"doorbuster/store/schedule"
 	"doorbuster/tasks"
@@ -66,7 +67,7 @@ func Start(c Config) (*Worker, error) {
 	// The timeout is one hour, because a draw may have to save the ranks of two million orders.
 	w := &Worker{stop: stop, longWork: newSaleQueues(ctx, "a draw or a deletion", time.Hour, c.Log)}
 	thisWorker := schedule.Worker{
-		HasWebhook: c.Webhook != nil,
+		HasWebhook: c.Webhook != nil && c.Webhook.Types.Has(sale.OrderUnpaid),
 		Start: func(slug string, do func(context.Context) error) {
 			w.longWork.start(SaleWork{Sale: slug, Run: do})
 		},
@@ -75,6 +76,8 @@ func Start(c Config) (*Worker, error) {
 		(&GateSync{Store: c.Store}).Sweeper(),
 		recovery.Sweeper(),
 		(&Scheduler{Store: c.Store, Worker: thisWorker}).Sweeper(),
+		FeedSweeper(c.Store),
+		ArchiveSweeper(c.Store),
 	}
 	if c.Webhook != nil {
 		sweepers = append(sweepers, (&Deliverer{Store: c.Store, Webhook: c.Webhook}).Sweeper())

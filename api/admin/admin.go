@@ -37,6 +37,8 @@ type Config struct {
 	JWKSURL string
 	// DoorURL is the address at which buyers reach the door, or "" if the address is not known.
 	DoorURL string
+	// IdentityKey must be the same key that the doors use.
+	IdentityKey sale.IdentityKey
 }
 
 type admin struct {
@@ -44,6 +46,7 @@ type admin struct {
 	store                 *store.Store
 	log                   *slog.Logger
 	doorURL               string
+	identityKey           sale.IdentityKey
 	origins               *http.CrossOriginProtection
 	adminKeys, viewerKeys auth.Keys
 	readingFile           *semaphore.Weighted
@@ -63,6 +66,7 @@ func New(c Config) http.Handler {
 		store:       c.Store,
 		log:         c.Log,
 		doorURL:     c.DoorURL,
+		identityKey: c.IdentityKey,
 		origins:     http.NewCrossOriginProtection(),
 		adminKeys:   auth.NewKeys(c.AdminKeys),
 		viewerKeys:  auth.NewKeys(c.ViewerKeys),
@@ -76,11 +80,13 @@ func New(c Config) http.Handler {
 	a.routeSaleChanges()
 	a.routePools()
 	a.routeItemFiles()
+	a.routeWebhook()
 	a.router.Section("Orders and buyers", "These routes are for customer support. "+
 		"The example requests in this section need their own order. To create that order, open the door's API "+
 		"documentation. Send the example request that places an order, but with the Idempotency-Key `for-support`.")
 	a.routeOrderList()
 	a.routeOrdersAndBuyers()
+	a.routeBlocking()
 	a.routeOrderChanges()
 	a.routeCancellations()
 	a.router.Section("Reports", "These routes export data, and check a sale or the whole deployment. "+

@@ -135,6 +135,8 @@ func detailOf(e sale.Entry, c *sale.Change) string {
 		return "with " + pluralize(countItems(e), "item")
 	case c.Kind == sale.StockChanged && c.Pool != nil:
 		return fmt.Sprintf("pool %s: %+d, to %d", c.Pool.Name, c.Delta, c.Pool.Stock)
+	case c.Kind == sale.EventSkipped:
+		return c.Reference
 	case c.Kind == sale.BuyersErased:
 		return "in " + pluralize(int(c.Delta), "order")
 	case c.Kind == sale.DrawSealed:

@@ -18,6 +18,7 @@ export interface components {
         };
         Blocked: {
             buyers: string[];
+            next?: string;
         };
         Cancellations: {
             buyers?: string[];
@@ -43,11 +44,16 @@ export interface components {
         ChangedItem: {
             available: number;
             confirmed: number;
+            image_url?: string;
             limit_per_buyer: number;
+            metadata?: {
+                [key: string]: string;
+            };
             name: string;
             paused: boolean;
             pools?: string[];
             price_minor: number;
+            regular_price_minor?: number;
             shortfall: number;
             sku: string;
             stock: number;
@@ -98,6 +104,7 @@ export interface components {
             balance_minor: number;
             buyer: string;
             buyer_blocked: boolean;
+            buyer_blocked_everywhere: boolean;
             buyer_erased: boolean;
             chances?: number;
             created_at: string;
@@ -126,11 +133,16 @@ export interface components {
         Item: {
             available: number;
             confirmed: number;
+            image_url?: string;
             limit_per_buyer: number;
+            metadata?: {
+                [key: string]: string;
+            };
             name: string;
             paused: boolean;
             pools?: string[];
             price_minor: number;
+            regular_price_minor?: number;
             shortfall: number;
             sku: string;
             stock: number;
@@ -138,24 +150,40 @@ export interface components {
             waiting: number;
         };
         ItemChange: {
+            image_url?: string | null;
             limit_per_buyer?: number | null;
+            metadata?: {
+                [key: string]: string;
+            };
             name?: string | null;
             paused?: boolean | null;
             pools?: string[];
             price_minor?: number | null;
+            regular_price_minor?: number | null;
         };
         ItemEdit: {
             expect?: components["schemas"]["ItemChange"];
+            image_url?: string | null;
             limit_per_buyer?: number | null;
+            metadata?: {
+                [key: string]: string;
+            };
             name?: string | null;
             paused?: boolean | null;
             pools?: string[];
             price_minor?: number | null;
+            regular_price_minor?: number | null;
         };
         ItemFile: {
             faults: components["schemas"]["Fault"][];
             items: components["schemas"]["NewItem"][];
             notes: string[];
+        };
+        Limit: {
+            by: string;
+            required?: boolean;
+            series?: string;
+            units: number;
         };
         Line: {
             price_minor: number;
@@ -171,11 +199,16 @@ export interface components {
             next?: number;
         };
         NewItem: {
+            image_url?: string;
             limit_per_buyer?: number;
+            metadata?: {
+                [key: string]: string;
+            };
             name?: string;
             paused?: boolean;
             pools?: string[];
             price_minor: number;
+            regular_price_minor?: number;
             sku: string;
             stock: number;
         };
@@ -187,6 +220,9 @@ export interface components {
         NewPayment: {
             amount_minor?: number | null;
             discount_minor?: number;
+            identities?: {
+                [key: string]: string;
+            };
             reference: string;
         };
         NewPool: {
@@ -196,14 +232,21 @@ export interface components {
         NewSale: {
             buyer_metadata?: boolean;
             currency: string;
+            description?: string;
             draw_at?: string;
             early_scope?: string;
             early_starts_at?: string;
             ends_at: string;
             hidden?: boolean;
+            image_url?: string;
             items: components["schemas"]["NewItem"][];
             limit_per_buyer: number;
+            limits?: components["schemas"]["Limit"][];
+            listed?: boolean;
             max_lines?: number | null;
+            metadata?: {
+                [key: string]: string;
+            };
             paused?: boolean;
             payment_grace_seconds?: number | null;
             payment_window_seconds: number;
@@ -260,7 +303,7 @@ export interface components {
             at: string;
             discount_minor: number;
             due_minor: number;
-            reason?: "duplicate" | "late" | "waiting" | "expired" | "cancelled" | "failed";
+            reason?: "duplicate" | "late" | "waiting" | "expired" | "cancelled" | "failed" | "limit";
             reference: string;
             refunded_minor: number;
             status: "partial" | "applied" | "refund_due" | "refunded";
@@ -291,6 +334,7 @@ export interface components {
             buyer_metadata: boolean;
             currency: string;
             currency_decimals: number;
+            description?: string;
             draw?: components["schemas"]["DrawState"];
             draw_at?: string;
             early_scope?: string;
@@ -298,9 +342,15 @@ export interface components {
             ends_at: string;
             gate?: "ready" | "rebuilding" | "unreachable" | "closed";
             hidden: boolean;
+            image_url?: string;
             items?: components["schemas"]["Item"][];
             limit_per_buyer: number;
+            limits?: components["schemas"]["Limit"][];
+            listed: boolean;
             max_lines: number;
+            metadata?: {
+                [key: string]: string;
+            };
             oldest_queued_seconds: number;
             paused: boolean;
             payment_grace_seconds: number;
@@ -315,16 +365,24 @@ export interface components {
             title: string;
             totals: components["schemas"]["Totals"];
             waiting_list: boolean;
+            webhook?: components["schemas"]["Webhook"];
         };
         SaleChange: {
             buyer_metadata?: boolean | null;
+            description?: string | null;
             draw_at?: string | null;
             early_scope?: string | null;
             early_starts_at?: string | null;
             ends_at?: string | null;
             hidden?: boolean | null;
+            image_url?: string | null;
             limit_per_buyer?: number | null;
+            limits?: components["schemas"]["Limit"][];
+            listed?: boolean | null;
             max_lines?: number | null;
+            metadata?: {
+                [key: string]: string;
+            };
             paused?: boolean | null;
             payment_grace_seconds?: number | null;
             payment_window_seconds?: number | null;
@@ -335,14 +393,21 @@ export interface components {
         };
         SaleEdit: {
             buyer_metadata?: boolean | null;
+            description?: string | null;
             draw_at?: string | null;
             early_scope?: string | null;
             early_starts_at?: string | null;
             ends_at?: string | null;
             expect?: components["schemas"]["SaleChange"];
             hidden?: boolean | null;
+            image_url?: string | null;
             limit_per_buyer?: number | null;
+            limits?: components["schemas"]["Limit"][];
+            listed?: boolean | null;
             max_lines?: number | null;
+            metadata?: {
+                [key: string]: string;
+            };
             paused?: boolean | null;
             payment_grace_seconds?: number | null;
             payment_window_seconds?: number | null;
@@ -355,7 +420,15 @@ export interface components {
             keep_confirmed?: boolean;
         };
         Sales: {
+            next?: string;
             sales: components["schemas"]["Sale"][];
+        };
+        Skip: {
+            event_id?: string;
+        };
+        Skipped: {
+            event_id: string;
+            type: string;
         };
         Step: {
             at: string;
@@ -381,6 +454,12 @@ export interface components {
             takings_minor: number;
             unpaid: number;
             waiting: number;
+        };
+        Webhook: {
+            failures: number;
+            lag_seconds: number;
+            last_error?: string;
+            refused_event?: string;
         };
         Whoami: {
             door_url?: string;

@@ -36,6 +36,7 @@ func examples() rest.Examples {
 			"refund-order":      `{"reference": "ch_example", "refund_reference": "re_example", "amount_minor": 100}`,
 			"cancel-order":      `{"even_if_confirmed": true, "keep_minor": 100, "note": "the buyer asked for it"}`,
 			"erase-sale":        `{"keep_confirmed": true}`,
+			"skip-event":        `{}`,
 			"cancel-orders":     `{"buyers": ["example-buyer"], "dry_run": true}`,
 		},
 	}

@@ -11,6 +11,7 @@ import (
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 	"doorbuster/store/ledger"
+	"doorbuster/store/query"
 )
 
 func (a *admin) routeOrdersAndBuyers() {
@@ -20,19 +21,14 @@ func (a *admin) routeOrdersAndBuyers() {
 	get := rest.Operation("get-order", "GET /v1/orders/{id}", "Get an order with its history")
 	rest.Route(a.router, rest.Large(get), a.getOrder)
 
-	listBlocked := rest.Operation("list-blocked", "GET /v1/sales/{sale}/blocked", "List a sale's blocked buyers")
-	rest.Route(a.router, listBlocked, a.listBlocked)
-
-	block := rest.Operation("Block", "PUT /v1/sales/{sale}/blocked/{buyer}", "Block a buyer from ordering in a sale")
-	rest.Route(a.router, block, a.setBlocked(true))
-
-	unblock := rest.Operation("Unblock", "DELETE /v1/sales/{sale}/blocked/{buyer}", "Unblock a buyer")
-	rest.Route(a.router, unblock, a.setBlocked(false))
 }
 
+//nolint:lll // A struct tag cannot be split over several lines.
 type findOrdersInput struct {
 	Buyer     string `query:"buyer" doc:"The buyer's ID in your shop. Send either this parameter or 'reference'"`
 	Reference string `query:"reference" doc:"Your own ID for a payment. Send either this parameter or 'buyer'"`
+	Limit     int    `query:"limit" minimum:"1" maximum:"1000" doc:"The most orders in a page of a buyer's orders; 1,000 by default"`
+	After     string `query:"after" doc:"The value of 'next' in the previous page of a buyer's orders"`
 }
 
 func (a *admin) findOrders(ctx context.Context, in *findOrdersInput) (*rest.Body[wire.Orders], error) {
@@ -40,16 +36,17 @@ func (a *admin) findOrders(ctx context.Context, in *findOrdersInput) (*rest.Body
 	if err != nil {
 		return nil, err
 	}
-	var orders []sale.Order
+	var page query.BuyerPage
 	switch {
 	case in.Buyer != "" && in.Reference == "":
-		orders, err = a.store.BackOffice.FindByBuyer(ctx, in.Buyer)
+		// Support staff must find recorded orders even while Redis is down, so page.GateErr is ignored.
+		page, err = a.store.Queries.OrdersInAllSales(ctx, in.Buyer, in.After, cmp.Or(in.Limit, rest.MaxLimit))
 	case in.Buyer == "" && in.Reference != "":
-		orders, err = a.store.Ledger.FindByReference(ctx, in.Reference)
+		page.Orders, err = a.store.Ledger.FindByReference(ctx, in.Reference)
 	default:
 		err = sale.Errorf(sale.InvalidRequest, "send exactly one of the parameters buyer and reference")
 	}
-	return rest.Respond(wire.Orders{Orders: wire.Each(orders, wire.OrderOf)}, err)
+	return rest.Respond(wire.Orders{Orders: wire.Each(page.Orders, wire.OrderOf), Next: page.Next}, err)
 }
 
 type orderPath struct {
@@ -66,16 +63,18 @@ func (a *admin) getOrder(ctx context.Context, in *orderPath) (*rest.Body[wire.Hi
 		return nil, err
 	}
 	blocked, err := a.store.Ledger.IsBlocked(ctx, id.Sale(), o.Buyer)
+	everywhere, everywhereErr := a.store.Ledger.IsBlockedEverywhere(ctx, o.Buyer)
 	details := wire.History{
-		Order:   wire.OrderOf(o),
-		History: wire.Each(history, stepOf),
-		Blocked: blocked,
-		Erased:  !o.HasPersonalData(),
+		Order:             wire.OrderOf(o),
+		History:           wire.Each(history, stepOf),
+		Blocked:           blocked,
+		BlockedEverywhere: everywhere,
+		Erased:            !o.HasPersonalData(),
 	}
 	if !slices.Equal(o.FirstLines, o.Lines) {
 		details.FirstLines = wire.LinesOf(o.FirstLines)
 	}
-	return rest.Respond(details, err)
+	return rest.Respond(details, cmp.Or(err, everywhereErr))
 }
 
 func stepOf(s ledger.HistoryStep) wire.Step {
@@ -102,21 +101,4 @@ func describeRefunds(o sale.Order, reference string) string {
 		text += ", refund ID " + refund.Reference
 	}
 	return text
-}
-
-func (a *admin) listBlocked(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Blocked], error) {
-	buyers, err := a.store.Ledger.Blocked(ctx, in.Sale)
-	return rest.Respond(wire.Blocked{Buyers: buyers}, err)
-}
-
-type buyerPath struct {
-	rest.SalePath
-	Buyer string `path:"buyer" doc:"The buyer's ID in your shop"`
-}
-
-func (a *admin) setBlocked(blocked bool) func(context.Context, *buyerPath) (*struct{}, error) {
-	return func(ctx context.Context, in *buyerPath) (*struct{}, error) {
-		_, err := a.store.Commands.Do(ctx, in.Sale, sale.Block{By: operatorOf(ctx), Buyer: in.Buyer, Blocked: blocked})
-		return nil, err
-	}
 }

@@ -51,6 +51,9 @@ func (a *admin) changeSale(ctx context.Context, in *changeSaleInput) (*rest.Body
 		return nil, err
 	}
 	configure.By = operatorOf(ctx)
+	if configure.IdentityKey, err = a.identityKeyFor(ctx, configure.Limits); err != nil {
+		return nil, err
+	}
 	if _, err := a.store.Commands.Do(ctx, in.Sale, configure); err != nil {
 		return nil, err
 	}

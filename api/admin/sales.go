@@ -53,6 +53,9 @@ func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale })
 		return nil, err
 	}
 	create.By = operatorOf(ctx)
+	if create.Settings.IdentityKey, err = a.identityKeyFor(ctx, &create.Settings.Limits); err != nil {
+		return nil, err
+	}
 	repeat, err := a.store.BackOffice.Create(ctx, create)
 	if err != nil {
 		return nil, err
@@ -63,6 +66,20 @@ func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale })
 	}
 	out.Body, err = a.sale(ctx, create.Settings.Slug)
 	return out, err
+}
+
+// identityKeyFor returns the ID of the identity key for a sale with the given limits, which may be nil. The result is
+// empty if the limits need no key. All live sales must use one key, because a door has only one.
+func (a *admin) identityKeyFor(ctx context.Context, limits *sale.Limits) (string, error) {
+	if limits == nil || !limits.UseIdentities() || a.identityKey.ID() == "" {
+		return "", nil
+	}
+	other, err := a.store.BackOffice.SaleWithOtherSecret(ctx, a.identityKey)
+	if other != "" {
+		const detail = "limits: this process does not have the DOORBUSTER_IDENTITY_SECRET that the sale %s uses"
+		return "", sale.Errorf(sale.InvalidRequest, detail, other)
+	}
+	return a.identityKey.ID(), err
 }
 
 func (a *admin) getSale(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Sale], error) {
@@ -87,6 +104,12 @@ func summary(s sale.Sale, now time.Time) wire.Sale {
 func saleOf(o query.Overview) wire.Sale {
 	s := summary(o.Sale, o.Now())
 	s.Gate = o.Gate()
+	s.Webhook = &wire.Webhook{
+		LagSeconds:   o.Webhook.Lag.Seconds(),
+		Failures:     o.Webhook.Failures,
+		LastError:    o.Webhook.LastError,
+		RefusedEvent: o.Webhook.RefusedEvent,
+	}
 	s.Queued = o.Backlog().Orders
 	s.OldestQueuedSeconds = o.Backlog().OldestAge.Seconds()
 	for _, item := range o.Items {

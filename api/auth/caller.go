@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"doorbuster/sale"
 )
 
@@ -16,6 +18,8 @@ type Caller struct {
 	Buyer   string
 	Scopes  string // the token's scopes, separated by spaces
 	Chances int64  // the token's claim "chances" (for draws); 0 if absent, [sale.BadChances] if invalid
+	// Identities is the JSON of the token's claim "identities", or "" if the claim is absent. Never log or store it.
+	Identities string
 }
 
 // Actor returns the name under which the caller appears in an order's history.
@@ -46,4 +50,16 @@ func (c Caller) ActingFor(named *string) (string, error) {
 		return "", errOtherBuyer
 	}
 	return c.Buyer, nil
+}
+
+// Identify hashes the identities in the caller's token. An invalid claim is not an error here, because only a sale with
+// limits reads the claim.
+func (c Caller) Identify(key sale.IdentityKey) sale.Identification {
+	var values map[string]*string
+	decodeErr := json.Unmarshal([]byte(c.Identities), &values)
+	identification, err := key.Identify(values)
+	if decodeErr != nil || err != nil {
+		return sale.Identification{KeyID: sale.BadIdentities}
+	}
+	return identification
 }

@@ -26,7 +26,8 @@ type claims struct {
 	ClientID        any `json:"client_id"`
 	AuthorizedParty any `json:"azp"`
 
-	Chances any `json:"chances"` // the buyer's number of chances in a draw
+	Chances    any             `json:"chances"` // the buyer's number of chances in a draw
+	Identities json.RawMessage `json:"identities"`
 
 	// The door does not use the claims "jti" and "iat", so a wrong JSON type in these claims must not make a token
 	// invalid. The two fields below accept any type, and shadow the stricter fields of RegisteredClaims.

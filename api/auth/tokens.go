@@ -88,7 +88,7 @@ func (v *Verifier) Verify(token string) (Caller, error) {
 	if err := sale.CheckName("the token's sub", c.Subject); err != nil {
 		return Caller{}, sale.Errorf(sale.Unauthenticated, "%v", err)
 	}
-	buyer := Caller{Buyer: c.Subject, Scopes: c.scopes(), Chances: c.chances()}
+	buyer := Caller{Buyer: c.Subject, Scopes: c.scopes(), Chances: c.chances(), Identities: string(c.Identities)}
 	if v.rules.Scope != "" && !buyer.HasScope(v.rules.Scope) {
 		return Caller{}, sale.Errorf(sale.Forbidden, "the token does not have the required scope %s", v.rules.Scope)
 	}

@@ -140,18 +140,28 @@ func (c *checker) checkWebhook(ctx context.Context) error {
 		})
 		return nil
 	}
-	lag, err := c.store.Ledger.WebhookLag(ctx)
+	slowest, err := c.store.Ledger.SlowestWebhook(ctx)
 	if err != nil {
 		return err
 	}
-	c.report(check{
+	result := check{
 		name:   "webhook",
-		passed: lag < 30*time.Second,
-		detail: fmt.Sprintf("the oldest undelivered event has waited %v", lag.Round(time.Second)),
+		passed: slowest.Lag < 30*time.Second && slowest.RefusedEvent == "",
+		detail: fmt.Sprintf("the oldest undelivered event has waited %v", slowest.Lag.Round(time.Second)),
 		level:  wire.Warning,
-		advice: "Fix the endpoint that receives your webhooks. The workers' logs show the endpoint's responses. " +
-			"No event is lost, because the workers keep retrying.",
-	})
+		advice: "Fix the endpoint that receives your webhooks. No event is lost, because the workers keep retrying.",
+	}
+	if slowest.Slug != "" {
+		result.detail += " in the sale " + slowest.Slug
+	}
+	if slowest.LastError != "" {
+		result.detail += "; the last error was: " + slowest.LastError
+	}
+	if slowest.RefusedEvent != "" {
+		result.advice += fmt.Sprintf(` If the receiver can never accept the event %s, run "doorbuster sale skip-event %s".`,
+			slowest.RefusedEvent, slowest.Slug)
+	}
+	c.report(result)
 	return nil
 }
 

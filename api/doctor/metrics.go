@@ -71,9 +71,9 @@ func (h HealthCollector) readRedis(ctx context.Context, g gauges) {
 }
 
 func (h HealthCollector) readMySQL(ctx context.Context, g gauges) {
-	if lag, err := h.Store.Ledger.WebhookLag(ctx); err == nil {
+	if slowest, err := h.Store.Ledger.SlowestWebhook(ctx); err == nil {
 		g.send("webhook_lag_seconds", "The age of the oldest event that the webhook's receiver has not accepted yet.",
-			lag.Seconds())
+			slowest.Lag.Seconds())
 	}
 	if live, err := h.Store.Ledger.LiveSales(ctx); err == nil {
 		var waiting int64

@@ -5,9 +5,9 @@ package orderlist
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
-	"strconv"
+
+	"github.com/go-json-experiment/json"
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/timing"
@@ -16,11 +16,6 @@ import (
 	"doorbuster/store/ledger"
 
 	"github.com/danielgtaylor/huma/v2"
-)
-
-const (
-	defaultLimit = 100
-	maxLimit     = 1000
 )
 
 // Description describes the list for the OpenAPI document.
@@ -37,15 +32,11 @@ func Statuses() []string {
 func Parameters() []*huma.Param {
 	status := rest.Param("query", "status", false, "List only the orders with this status")
 	status.Schema.Enum = wire.Each(Statuses(), func(s string) any { return s })
-	limit := rest.Param("query", "limit", false, "The maximum number of orders in a page. The default is 100")
-	limit.Schema = &huma.Schema{Type: huma.TypeInteger, Minimum: new(1.0), Maximum: new(float64(maxLimit))}
-	return []*huma.Param{
+	return append([]*huma.Param{
 		rest.Param("path", "sale", true, "The sale's slug"),
 		status,
 		rest.Param("query", "sku", false, "List only the orders that contain this item"),
-		limit,
-		rest.Param("query", "after", false, "The value of 'next' in the previous page, if there was one"),
-	}
+	}, rest.PageParams("The default is 100")...)
 }
 
 // Request is a validated request for one page.
@@ -65,12 +56,9 @@ func Parse(slug string, parameter func(name string) string) (Request, error) {
 	if filter.Status != "" && !slices.Contains(Statuses(), string(filter.Status)) {
 		return Request{}, sale.Errorf(sale.InvalidRequest, "status must be one of %v", Statuses())
 	}
-	limit, err := strconv.Atoi(cmp.Or(parameter("limit"), strconv.Itoa(defaultLimit)))
-	if err != nil || limit < 1 || limit > maxLimit {
-		return Request{}, sale.Errorf(sale.InvalidRequest, "limit must be a whole number from 1 to %d", maxLimit)
-	}
+	limit, err := rest.ParseLimit(parameter("limit"))
 	request := Request{slug: slug, after: parameter("after"), filter: filter, limit: limit}
-	return request, cmp.Or(sale.CheckText("sku", filter.SKU), sale.CheckText("buyer", filter.Buyer))
+	return request, cmp.Or(err, sale.CheckText("sku", filter.SKU), sale.CheckText("buyer", filter.Buyer))
 }
 
 // Respond returns the page as the JSON of [wire.Orders].

@@ -64,7 +64,7 @@ func fieldAt(pointer jsontext.Pointer) string {
 	return strings.TrimPrefix(field.String(), ".")
 }
 
-// These limits are a little higher than the counts in the largest valid request.
+// These limits leave room for a sale with the maximum number of items.
 const (
 	maxListLength = 10_000
 	maxTokens     = 200_000 // a token is a field name, a simple value or a bracket
@@ -88,5 +88,5 @@ func checkCounts(body []byte) error {
 			return sale.Errorf(sale.InvalidRequest, detail, field, maxListLength)
 		}
 	}
-	return sale.Errorf(sale.InvalidRequest, "the body has more fields and values than any valid request")
+	return sale.Errorf(sale.InvalidRequest, "the body has more than %d fields and values", maxTokens)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // NativeHandler handles a request directly on fasthttp, without huma or net/http. If the handler returns an error, the
-// router sends the error response. The route's path has one wildcard, such as {sale}, whose value is passed in `name`.
+// router sends the error response. If the path has a wildcard, such as {sale}, its value is passed in `name`.
 // fasthttp reuses a request's buffers after the handler returns. So the handler must copy any bytes that it passes to
 // another goroutine.
 type NativeHandler func(ctx *fasthttp.RequestCtx, name string) error
@@ -22,6 +22,7 @@ type NativeHandler func(ctx *fasthttp.RequestCtx, name string) error
 type nativeRoute struct {
 	pattern, method string
 	before, after   []byte // the parts of the path before and after the wildcard
+	hasWildcard     bool
 	handler         NativeHandler
 }
 
@@ -29,14 +30,15 @@ type nativeRoute struct {
 // the success responses. The handler needs a fasthttp request, so the operation works only through [Router.Serve], and
 // not through [Router.ServeHTTP].
 func (r *Router) Native(op huma.Operation, handler NativeHandler) {
-	before, rest, _ := strings.Cut(op.Path, "{")
+	before, rest, hasWildcard := strings.Cut(op.Path, "{")
 	wildcard, after, _ := strings.Cut(rest, "}")
 	r.natives = append(r.natives, nativeRoute{
-		pattern: op.Method + " " + op.Path,
-		method:  op.Method,
-		before:  []byte(before),
-		after:   []byte(after),
-		handler: handler,
+		pattern:     op.Method + " " + op.Path,
+		method:      op.Method,
+		before:      []byte(before),
+		after:       []byte(after),
+		hasWildcard: hasWildcard,
+		handler:     handler,
 	})
 	// The fast path, nativeRoute.match, does not match HEAD requests or percent-encoded paths. So also add the route to
 	// the ServeMux, which handles those requests.
@@ -54,6 +56,9 @@ func (n *nativeRoute) match(method, path []byte) (name []byte, ok bool) {
 	name, ends := bytes.CutSuffix(name, n.after)
 	if !starts || !ends || string(method) != n.method {
 		return nil, false
+	}
+	if !n.hasWildcard {
+		return nil, len(name) == 0
 	}
 	return name, len(name) > 0 && name[0] != '.' && !bytes.ContainsAny(name, "/%")
 }

@@ -52,7 +52,7 @@ func (c *auditCommand) slugs(ctx context.Context, admin client.Client) ([]string
 	if len(c.Sales) > 0 {
 		return c.Sales, nil
 	}
-	list, err := admin.Sales(ctx)
+	list, err := admin.Sales(ctx, nil)
 	if err != nil {
 		return nil, err
 	}

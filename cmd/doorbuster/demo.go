@@ -63,8 +63,9 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	d.backend.Key = newSecret()
 	doorAddress := listenAddress(ctx, c.Listen, "127.0.0.1:8080")
 	running, err := app.Start(ctx, app.Config{
-		Stores: app.Stores{RedisURL: redis.URL, RedisMode: store.Single},
-		SQLite: db,
+		Stores:     app.Stores{RedisURL: redis.URL, RedisMode: store.Single},
+		SQLite:     db,
+		Identities: app.Identities{IdentitySecret: newSecret()},
 		Admin: app.Admin{
 			AdminListen: listenAddress(ctx, c.AdminListen, "127.0.0.1:8081"),
 			AdminKey:    d.admin.Key,

@@ -19,13 +19,14 @@ const (
 	comparisonAccounts = 1000
 	comparisonBots     = 360
 	comparisonUnits    = 250
+	botPhones          = 12 // the number of phones that all bots share
 )
 
 // An account is a simulated buyer. The field `arrival` is the time from the start of the sale until the buyer sends an
 // order.
 type account struct {
-	name    string
-	arrival time.Duration
+	name, phone string
+	arrival     time.Duration
 }
 
 // mixedCrowd returns simulated bots and people, sorted by arrival time. Bots order almost immediately. People are
@@ -34,50 +35,70 @@ func mixedCrowd() []account {
 	between := func(shortest, longest time.Duration) time.Duration { return shortest + rand.N(longest-shortest) }
 	accounts := make([]account, comparisonAccounts)
 	for i := range accounts {
-		accounts[i] = account{name: fmt.Sprint("person-", i), arrival: between(150*time.Millisecond, 2*time.Second)}
+		accounts[i] = account{
+			name: fmt.Sprint("person-", i), phone: fmt.Sprint("phone-", i),
+			arrival: between(150*time.Millisecond, 2*time.Second),
+		}
 		if i < comparisonBots {
-			accounts[i] = account{name: fmt.Sprint("bot-", i), arrival: between(0, 500*time.Millisecond)}
+			accounts[i] = account{
+				name: fmt.Sprint("bot-", i), phone: fmt.Sprint("phone-", i%botPhones),
+				arrival: between(0, 500*time.Millisecond),
+			}
 		}
 	}
 	slices.SortFunc(accounts, func(a, b account) int { return cmp.Compare(a.arrival, b.arrival) })
 	return accounts
 }
 
-// compareSales sends the same simulated bots and people to two sales. One sale is first come, first served, and the
-// other sale has a draw. compareSales prints how many units the bots and the people got in each sale.
+// comparison is one way to run the sale that bots and people compete for.
+type comparison struct {
+	slug, label string
+	hasDraw     bool
+	limits      []wire.Limit
+}
+
+// compareSales sends the same simulated bots and people to three sales, and prints how many units the bots and the
+// people got in each sale.
 func (d demo) compareSales(ctx context.Context) error {
-	fmt.Printf("\nNext, the same sale runs twice: as first come, first served, and then as a draw (a raffle).\n"+
-		"%d accounts want %d pairs of shoes. "+
-		"Bots order in the first 0.5 s of the sale, and people order in the first 2 s.\n",
-		comparisonAccounts, comparisonUnits)
+	fmt.Printf("\nNext, the same sale runs three times: as first come, first served; as a draw (a raffle); "+
+		"and as a draw with a limit of one pair for each phone number.\n%d accounts want %d pairs of shoes. "+
+		"Bots order in the first 0.5 s of the sale, and people order in the first 2 s.\n"+
+		"Each person has a phone, and the bots share %d phones. This mix is assumed, not measured.\n",
+		comparisonAccounts, comparisonUnits, botPhones)
 	accounts := mixedCrowd()
 	rows := [][]string{
 		{"", "", "bots", "people"},
 		sharesRow("accounts", wire.Each(accounts, func(a account) string { return a.name })),
 	}
-	for _, kind := range []string{"first-come", "draw"} {
-		winners, err := d.runComparisonSale(ctx, kind, accounts)
+	onePerPhone := []wire.Limit{{By: "phone", Units: 1, Required: true}}
+	for _, c := range []comparison{
+		{slug: "first-come", label: "first-come"},
+		{slug: "draw", label: "draw", hasDraw: true},
+		{slug: "draw-by-phone", label: "draw, one per phone", hasDraw: true, limits: onePerPhone},
+	} {
+		winners, err := d.runComparisonSale(ctx, c, accounts)
 		if err != nil {
 			return err
 		}
-		rows = append(rows, sharesRow("pairs, "+kind, winners))
+		rows = append(rows, sharesRow("pairs, "+c.label, winners))
 	}
 	printTable(rows...)
 	drawn, err := client.VerifyDraw(ctx, d.backend.URL+client.Path("sales", "draw"))
 	if err != nil {
 		return err
 	}
-	fmt.Printf("Anyone can verify a draw. This draw had %d buyers, and passed verification.\n", len(drawn.List))
+	fmt.Printf("Anyone can verify a draw. The first draw had %d buyers, and passed verification.\n", len(drawn.List))
 	return nil
 }
 
-// runComparisonSale runs a sale for the given accounts, and returns the IDs of the buyers who got a unit. The sale has
-// a draw if its slug is "draw".
-func (d demo) runComparisonSale(ctx context.Context, slug string, accounts []account) ([]string, error) {
-	definition := demoSale(slug, "Bots and people: "+slug, time.Hour, 0)
+// runComparisonSale runs a sale for the given accounts, and returns the IDs of the buyers who got a unit.
+func (d demo) runComparisonSale(ctx context.Context, c comparison, accounts []account) ([]string, error) {
+	slug := c.slug
+	definition := demoSale(slug, "Bots and people: "+c.label, time.Hour, 0)
+	definition.Limits = c.limits
 	definition.LimitPerBuyer = 1
 	definition.Items = []wire.NewItem{{SKU: "pair", Price: 12900, Stock: comparisonUnits}}
-	if slug == "draw" {
+	if c.hasDraw {
 		// This time is a placeholder. DrawNow below starts the draw as soon as all buyers have entered.
 		definition.DrawAt = wire.Time(time.Now().Add(30 * time.Minute))
 	}
@@ -85,10 +106,14 @@ func (d demo) runComparisonSale(ctx context.Context, slug string, accounts []acc
 		return nil, err
 	}
 	drop := crowd.Drop{
-		Load:    crowd.Load{Doors: []string{d.backend.URL}, Connections: 128, Visits: len(accounts)},
-		Sale:    slug,
-		SKUs:    skusOf(definition),
-		Token:   func(n int) string { return d.signer.Token(accounts[n].name) },
+		Load: crowd.Load{Doors: []string{d.backend.URL}, Connections: 128, Visits: len(accounts)},
+		Sale: slug,
+		SKUs: skusOf(definition),
+		Token: func(n int) string {
+			signer := d.signer
+			signer.Identities = map[string]string{"phone": accounts[n].phone}
+			return signer.Token(accounts[n].name)
+		},
 		Arrival: func(n int) time.Duration { return accounts[n].arrival },
 	}
 	if _, err := sendCrowd(ctx, drop); err != nil {

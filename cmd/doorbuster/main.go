@@ -29,7 +29,7 @@ type commands struct {
 
 	Sale  saleCommands  `cmd:"" group:"Operate" help:"Create, change, inspect and export sales"`
 	Order orderCommands `cmd:"" group:"Operate" help:"Show, find and cancel orders"`
-	Buyer buyerCommands `cmd:"" group:"Operate" help:"Erase a buyer's personal data"`
+	Buyer buyerCommands `cmd:"" group:"Operate" help:"Block a buyer in all sales, or erase a buyer's personal data"`
 	Token tokenCommand  `cmd:"" group:"Operate" help:"Print a signed buyer token (JWT), so that you can try the API as that buyer"`
 
 	Doctor   doctorCommand   `cmd:"" group:"Check" help:"Look for problems in your deployment before a sale, and show how to fix them"`

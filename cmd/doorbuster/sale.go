@@ -15,7 +15,7 @@ import (
 type saleCommands struct {
 	Create   createCommand    `cmd:"" help:"Create a sale from a YAML or JSON file"`
 	Copy     copyCommand      `cmd:"" help:"Create a new sale with the settings and stock of an existing sale, but with a new start time"`
-	List     listCommand      `cmd:"" help:"List all sales"`
+	List     listCommand      `cmd:"" help:"List or search the sales, newest first"`
 	Show     showCommand      `cmd:"" help:"Show a sale's state, stock, order counts and money totals"`
 	Edit     editCommand      `cmd:"" help:"Change the settings of a sale, or of one item in the sale"`
 	Pause    pauseCommand     `cmd:"" help:"Stop accepting new orders for a sale, or for one item in the sale"`
@@ -28,38 +28,14 @@ type saleCommands struct {
 	Export   exportCommand    `cmd:"" help:"Save a sale's orders, order lines or payments as a CSV file"`
 	Block    blockCommand     `cmd:"" help:"Block buyers in a sale, so that their new orders are refused"`
 	Unblock  unblockCommand   `cmd:"" help:"Unblock buyers in a sale, so that they can order again"`
+
+	SkipEvent skipEventCommand `cmd:"" help:"Give up the event that the webhook's receiver keeps refusing, so that the sale's later events are sent"`
 }
 
 // OneSale contains the common argument and flags of the commands for a single sale.
 type OneSale struct {
 	Sale   string `arg:"" help:"The sale's slug (its short name in URLs and commands)"`
 	Remote remote `embed:""`
-}
-
-type listCommand struct {
-	Remote remote `embed:""`
-}
-
-func (c *listCommand) Run(ctx context.Context) error {
-	list, err := c.Remote.client().Sales(ctx)
-	return show(c.Remote, list, err, printSales)
-}
-
-func printSales(list wire.Sales) {
-	rows := [][]string{{"SALE", "STATE", "STARTS", "ENDS", "UNPAID", "CONFIRMED", "TAKINGS", "TITLE"}}
-	for _, s := range list.Sales {
-		rows = append(rows, []string{
-			s.Slug,
-			string(s.State),
-			localTime(s.StartsAt),
-			localTime(s.EndsAt),
-			fmt.Sprint(s.Totals.Unpaid),
-			fmt.Sprint(s.Totals.Confirmed),
-			money.FormatSum(s.Totals.TakingsMinor, s.Currency),
-			s.Title,
-		})
-	}
-	printTable(rows...)
 }
 
 type showCommand struct{ OneSale }
@@ -95,6 +71,12 @@ func printSale(s wire.Sale) {
 		{"Partial payments", money.FormatSum(t.PartialMinor, s.Currency)},
 		{"Discounts", money.FormatSum(t.DiscountMinor, s.Currency)},
 	}
+	if s.Metadata != "" {
+		rows = append(rows, []string{"Metadata", string(s.Metadata)})
+	}
+	if w := s.Webhook; w != nil && w.LastError != "" {
+		rows = append(rows, []string{"Webhook", fmt.Sprintf("%.0f s behind; %s", w.LagSeconds, w.LastError)})
+	}
 	printTable(append(rows, fairnessRows(s)...)...)
 	fmt.Println()
 	printItems(s)
@@ -107,9 +89,12 @@ func printSale(s wire.Sale) {
 	}
 }
 
-// fairnessRows returns the table rows for the sale's early access, waiting list and draw. It returns no rows for a sale
-// that has none of these features.
+// fairnessRows returns the table rows for the sale's limits, early access, waiting list and draw. It returns no rows
+// for a sale that has none of these features.
 func fairnessRows(s wire.Sale) (rows [][]string) {
+	if limits, err := wire.SaleLimits(s.Limits); err == nil && limits.Any() {
+		rows = append(rows, []string{"Limits", limits.String()})
+	}
 	if s.EarlyStartsAt != "" {
 		rows = append(rows, []string{"Early access", "from " + localTime(s.EarlyStartsAt)})
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/internal/wire"
@@ -156,41 +155,4 @@ func (c *endCommand) Run(ctx context.Context) error {
 		s, err = admin.ChangeSale(ctx, c.Sale, wire.SaleChange{EndsAt: new(wire.Time(now))})
 	}
 	return show(c.Remote, s, err, printState)
-}
-
-type blockCommand struct {
-	OneSale
-	Buyers []string `arg:"" sep:"none" help:"The IDs of one or more buyers"`
-}
-
-func (c *blockCommand) Run(ctx context.Context) error { return c.sendForEach(ctx, http.MethodPut) }
-
-type unblockCommand blockCommand
-
-func (c *unblockCommand) Run(ctx context.Context) error {
-	return (*blockCommand)(c).sendForEach(ctx, http.MethodDelete)
-}
-
-// sendForEach blocks (PUT) or unblocks (DELETE) each buyer, and then prints the sale's blocked buyers.
-func (c *blockCommand) sendForEach(ctx context.Context, method string) error {
-	admin := c.Remote.client()
-	for _, buyer := range c.Buyers {
-		if buyer == "" {
-			return badInput{errors.New("one of the buyer IDs is empty")}
-		}
-		request := client.Request{Method: method, Path: client.Path("sales", c.Sale, "blocked", buyer)}
-		if _, err := client.Call[struct{}](ctx, admin, request); err != nil {
-			return err
-		}
-	}
-	blocked, err := client.Get[wire.Blocked](ctx, admin, client.Path("sales", c.Sale, "blocked"))
-	return show(c.Remote, blocked, err, c.printBlocked)
-}
-
-func (c *blockCommand) printBlocked(blocked wire.Blocked) {
-	buyers := "nobody"
-	if len(blocked.Buyers) > 0 {
-		buyers = strings.Join(wire.Each(blocked.Buyers, printable), ", ")
-	}
-	fmt.Printf("Blocked buyers in %s: %s.\n", c.Sale, buyers)
 }

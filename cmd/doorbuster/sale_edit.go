@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/internal/money"
@@ -32,14 +35,26 @@ type editCommand struct {
 	Hidden        *bool          `group:"Settings of the sale" negatable:"" help:"Whether the sale is hidden from buyers until it starts"`
 	BuyerMetadata *bool          `group:"Settings of the sale" negatable:"" help:"Whether buyers may use their own tokens to add metadata to an order. A delivery address is an example of metadata"`
 
-	LimitPerBuyer *int64 `help:"The most units that one buyer may have in the whole sale. With --sku, the limit is for that item only. 0 means no limit"`
+	Description *string `group:"Settings of the sale" help:"The sale's public description, as plain text"`
+	Listed      *bool   `group:"Settings of the sale" negatable:"" help:"Whether the sale appears in the public calendar"`
+	Limits      *string `group:"Settings of the sale" placeholder:"JSON" help:"The complete new list of limits by identity or across sales, such as '[{\"by\": \"phone\", \"units\": 1}]'"`
 
-	SKU   string  `group:"Settings of one item" help:"Edit the item with this SKU instead of the sale. You can change the item's name, price and limit per buyer"`
-	Name  *string `group:"Settings of one item" help:"The item's name. This flag needs --sku"`
-	Price *string `group:"Settings of one item" help:"The item's unit price as a decimal number in the sale's currency, such as 129.00. This flag needs --sku"`
+	LimitPerBuyer *int64  `help:"The most units that one buyer may have in the whole sale. With --sku, the limit is for that item only. 0 means no limit"`
+	ImageURL      *string `placeholder:"URL" help:"The address of a public picture of the sale. With --sku, the picture is for that item. An empty value removes the picture"`
+	Metadata      *string `placeholder:"JSON" help:"The complete new metadata of the sale, such as '{\"seller\": \"acme\"}'. With --sku, the metadata is for that item"`
+
+	SKU          string  `group:"Settings of one item" help:"Edit the item with this SKU instead of the sale"`
+	Name         *string `group:"Settings of one item" help:"The item's name. This flag needs --sku"`
+	Price        *string `group:"Settings of one item" help:"The item's unit price as a decimal number in the sale's currency, such as 129.00. This flag needs --sku"`
+	RegularPrice *string `group:"Settings of one item" help:"The item's price outside the sale, such as 159.00. The value 0 removes it. This flag needs --sku"`
 }
 
 func (c *editCommand) Run(ctx context.Context) error {
+	limits, limitsErr := jsonFlag[[]wire.Limit]("--limits", c.Limits, `[{"by": "phone", "units": 1}]`)
+	metadata, metadataErr := jsonFlag[wire.Texts]("--metadata", c.Metadata, `{"seller": "acme"}`)
+	if err := cmp.Or(limitsErr, metadataErr); err != nil {
+		return err
+	}
 	change := wire.SaleChange{
 		Title:         c.Title,
 		StartsAt:      c.StartsAt,
@@ -54,20 +69,27 @@ func (c *editCommand) Run(ctx context.Context) error {
 		ShowStock:     c.ShowStock,
 		Hidden:        c.Hidden,
 		BuyerMetadata: c.BuyerMetadata,
+		Description:   wire.Removable{Text: c.Description},
+		Listed:        c.Listed,
+		Limits:        limits,
 	}
 	changesSale := change != wire.SaleChange{}
-	changesItem := c.Name != nil || c.Price != nil
+	changesItem := c.Name != nil || c.Price != nil || c.RegularPrice != nil
+	changesEither := c.LimitPerBuyer != nil || c.ImageURL != nil || metadata != nil
 	switch {
-	case !changesSale && !changesItem && c.LimitPerBuyer == nil:
+	case !changesSale && !changesItem && !changesEither:
 		return badInput{errors.New("pass at least one setting to change; --help lists the flags")}
 	case c.SKU == "" && changesItem:
-		return badInput{errors.New("--name and --price need --sku")}
+		return badInput{errors.New("--name, --price and --regular-price need --sku")}
 	case c.SKU != "" && changesSale:
-		return badInput{errors.New("with --sku, you can change only --name, --price or --limit-per-buyer")}
+		return badInput{errors.New("with --sku, you can change only " +
+			"--name, --price, --regular-price, --limit-per-buyer, --image-url or --metadata")}
 	case c.SKU != "":
-		return c.editItem(ctx)
+		return c.editItem(ctx, metadata)
 	}
 	change.LimitPerBuyer = c.LimitPerBuyer
+	change.ImageURL.Text = c.ImageURL
+	change.Metadata = metadata
 	if _, err := change.Configure(); err != nil {
 		return badInput{err}
 	}
@@ -84,19 +106,19 @@ func wholeSeconds(d *time.Duration) *int64 {
 	return new(int64((*d + time.Second - 1) / time.Second))
 }
 
-func (c *editCommand) editItem(ctx context.Context) error {
+func (c *editCommand) editItem(ctx context.Context, metadata *wire.Texts) error {
 	admin := c.Remote.client()
 	s, err := admin.Sale(ctx, c.Sale)
 	if err != nil {
 		return err
 	}
-	change := wire.ItemChange{Name: c.Name, LimitPerBuyer: c.LimitPerBuyer}
-	if c.Price != nil {
-		price, err := parseAmount("--price", *c.Price, s.Currency)
-		if err != nil {
-			return badInput{err}
-		}
-		change.Price = &price
+	change := wire.ItemChange{Name: c.Name, LimitPerBuyer: c.LimitPerBuyer, Metadata: metadata}
+	change.ImageURL.Text = c.ImageURL
+	if change.Price, err = amountFlag("--price", c.Price, s.Currency); err != nil {
+		return err
+	}
+	if change.RegularPrice, err = amountFlag("--regular-price", c.RegularPrice, s.Currency); err != nil {
+		return err
 	}
 	request := client.Request{Method: http.MethodPatch, Path: client.Path("sales", c.Sale, "items", c.SKU)}
 	item, err := client.Send[wire.ChangedItem](ctx, admin, request, change)
@@ -110,4 +132,28 @@ func (c *editCommand) editItem(ctx context.Context) error {
 			fmt.Println("A waiting order gets the new price if that price is lower than the order's own price.")
 		}
 	})
+}
+
+// jsonFlag decodes an optional flag whose value is JSON. The result is nil if the flag is absent.
+func jsonFlag[T any](flag string, text *string, example string) (*T, error) {
+	if text == nil {
+		return nil, nil
+	}
+	value := new(T)
+	if json.Unmarshal([]byte(*text), value, json.RejectUnknownMembers(true)) != nil {
+		return nil, badInput{fmt.Errorf("%s must be JSON, such as '%s'", flag, example)}
+	}
+	return value, nil
+}
+
+// amountFlag parses an optional flag whose value is an amount of money. The result is nil if the flag is absent.
+func amountFlag(flag string, text *string, currency string) (*int64, error) {
+	if text == nil {
+		return nil, nil
+	}
+	amount, err := parseAmount(flag, *text, currency)
+	if err != nil {
+		return nil, badInput{err}
+	}
+	return &amount, nil
 }

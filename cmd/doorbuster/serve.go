@@ -40,6 +40,7 @@ func (l redisLog) Printf(ctx context.Context, format string, v ...any) {
 type serviceSettings struct {
 	app.Stores
 	app.Admin
+	app.Identities
 	Logging logging `embed:""`
 }
 
@@ -73,7 +74,8 @@ func (s serviceSettings) run(ctx context.Context, door *app.Door, worker *app.Wo
 	defer runtime.KeepAlive(ballast)
 	log := s.Logging.logger()
 	running, err := app.Start(ctx, app.Config{
-		Stores: s.Stores, Admin: s.Admin, Door: door, Worker: worker, Log: log, Version: versionName(),
+		Stores: s.Stores, Admin: s.Admin, Identities: s.Identities, Door: door, Worker: worker,
+		Log: log, Version: versionName(),
 	})
 	if err != nil && ctx.Err() != nil {
 		return nil // a stop signal arrived while the process was waiting for MySQL or Redis

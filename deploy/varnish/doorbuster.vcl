@@ -14,10 +14,15 @@ sub vcl_recv {
     if (req.http.Authorization || (req.method != "GET" && req.method != "HEAD")) {
         return (pass);
     }
+    if (req.url ~ "^/v1/calendar(\?.*)?$") {
+        # The calendar is paged, so its query parameters must stay.
+        unset req.http.Cookie;
+        return (hash);
+    }
     if (req.url !~ "^/(v1/sales/[a-z0-9-]+(/draw|/draw/list)?|kit/doorbuster\.(js|d\.ts))(\?.*)?$") {
         return (pass);
     }
-    # The public paths ignore query parameters and cookies. Removing them lets all visitors share one cached copy.
+    # The other public paths ignore query parameters and cookies. Removing them lets all visitors share one cached copy.
     set req.url = regsub(req.url, "\?.*", "");
     unset req.http.Cookie;
     return (hash);

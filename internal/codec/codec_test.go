@@ -37,6 +37,12 @@ func fill(t *testing.T, v reflect.Value, next *int64) {
 	case *sale.Metadata:
 		*value = `{"a":"b"}`
 		return
+	case *sale.Identities:
+		*value = "card=a phone=b"
+		return
+	case *sale.Limits:
+		*value = sale.Limits{{By: "phone", Units: *next, Series: "名", Required: true}, {By: "card", Units: 1}}
+		return
 	case *sale.Kind:
 		*value = sale.OrderCancelled
 		return

@@ -17,11 +17,12 @@ import (
 //   - The stamp contains the values that reserve.lua assigns: the order's creation time, the currency and each order
 //     line's unit price. If the order has joined the waiting list or its sale has a draw, three more fields follow.
 //     They are the rank that the draw gave to the order, the time when the order joined the waiting list, and the lot.
+//     If the order has identities, the stamp ends with the character "|" and the identities.
 //   - The metadata is the order's JSON metadata, or empty.
 //   - The body is a binary record with all other fields.
 //
-// The gate's Lua scripts always parse the header. They parse the stamp only for an order on the waiting list. They
-// never parse the metadata or the body.
+// The gate's Lua scripts always parse the header. They parse the stamp only for an order on the waiting list, or in
+// a sale with limits. They never parse the metadata or the body.
 //
 // When the Go code encodes a header, it leaves out the link to the previous order. The scripts add that link.
 //
@@ -53,6 +54,9 @@ func AppendGateOrder(b []byte, c *sale.Change) []byte {
 		b = appendNumberField(b, max(0, o.Joined-joinOffsetBase(o)))
 		b = appendField(b, o.Lot)
 	}
+	if o.Identities != "" {
+		b = append(append(b, '|'), o.Identities...)
+	}
 	b = append(b, '\n')
 	if c.KeepsMetadata {
 		b = append(b, keptMetadata...)
@@ -73,7 +77,7 @@ func AppendGateTail(b []byte, o sale.Order) []byte {
 	b = append(b, '\n')
 	o.ID, o.Status, o.Buyer, o.Currency, o.Metadata = "", "", "", "", ""
 	o.Lines = nil
-	o.Place, o.Joined, o.Lot = 0, 0, ""
+	o.Place, o.Joined, o.Lot, o.Identities = 0, 0, "", ""
 	o.CreatedAt = time.Time{}
 	return appendRecord(b, &o, orderFields)
 }
@@ -108,8 +112,11 @@ func ReadGateOrder(id sale.OrderID, record string) (sale.Order, error) {
 }
 
 // ReadStamp parses a stamp, and copies the stamp's values into o. A stamp contains the values that the gate assigned to
-// an order: the creation time, the currency, the unit prices and any waiting-list fields.
+// an order: the creation time, the currency, the unit prices, any waiting-list fields and any identities.
 func ReadStamp(stamp string, o *sale.Order) error {
+	stamp, identities, _ := strings.Cut(stamp, "|")
+	o.Identities = sale.Identities(identities)
+
 	fields := tabReader{rest: stamp}
 	o.CreatedAt = fields.instant()
 	o.Currency = fields.text()
@@ -155,7 +162,15 @@ func GateSettings(s sale.Settings) string {
 	for _, on := range []bool{s.Paused, s.Hidden, s.BuyerMetadata, s.WaitingList} {
 		b = strconv.AppendUint(b, protowire.EncodeBool(on), 10)
 	}
-	return string(appendField(appendField(b, s.Currency), s.EarlyScope))
+	b = appendField(appendField(b, s.Currency), s.EarlyScope)
+	if s.Limits.Any() {
+		b = appendField(b, s.IdentityKey)
+	}
+	for _, limit := range s.Limits.List() {
+		b = appendNumberField(appendField(b, limit.By), limit.Units)
+		b = appendField(appendNumberField(b, int64(protowire.EncodeBool(limit.Required))), limit.Series)
+	}
+	return string(b)
 }
 
 // ReadGateSettings reads what [GateSettings] wrote.
@@ -175,5 +190,13 @@ func ReadGateSettings(text string) (sale.Settings, error) {
 	}
 	s.Currency = fields.text()
 	s.EarlyScope = fields.text()
+	if !fields.done {
+		s.IdentityKey = fields.text()
+	}
+	for i := 0; i < len(s.Limits) && !fields.done; i++ {
+		limit := sale.Limit{By: fields.text(), Units: fields.number(), Required: fields.number() == 1}
+		limit.Series = fields.text()
+		s.Limits[i] = limit
+	}
 	return s, fields.end()
 }

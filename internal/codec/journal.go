@@ -22,6 +22,7 @@ func changeFields(m *message, c *sale.Change) {
 	optional(m, 13, &c.Draw, drawFields)
 	text(m, 14, &c.Escrow)
 	number(m, 15, &c.GateAhead)
+	optional(m, 16, &c.Sale, saleFields)
 	m.require(hasRequiredData(c))
 }
 
@@ -33,7 +34,7 @@ func hasRequiredData(c *sale.Change) bool {
 		return c.Settings != nil
 	case sale.ItemAdded, sale.ItemChanged, sale.ItemRemoved:
 		return c.Item != nil
-	case sale.DrawCommitted, sale.DrawSealed, sale.DrawPlaced:
+	case sale.DrawCommitted, sale.DrawSealed, sale.DrawPlaced, sale.SaleDrawn:
 		return c.Draw != nil
 	case sale.PoolAdded, sale.PoolRemoved:
 		return c.Pool != nil
@@ -41,7 +42,7 @@ func hasRequiredData(c *sale.Change) bool {
 		return c.Item != nil || c.Pool != nil
 	case sale.BuyerBlocked, sale.BuyerUnblocked:
 		return c.Buyer != ""
-	case sale.SaleClosed, sale.BuyersErased:
+	case sale.SaleClosed, sale.BuyersErased, sale.EventSkipped:
 		return true
 	default:
 		return c.Kind.HasOrder() && c.Order.ID != ""

@@ -44,6 +44,7 @@ func orderFields(m *message, o *sale.Order) {
 		searchText = sale.RefundDue
 	}
 	text(m, 25, &searchText)
+	text(m, 26, &o.Identities)
 
 	if m.version == 2 && o.FirstLines != nil {
 		o.CountedRefunds = o.RefundsFromApplied()

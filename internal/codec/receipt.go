@@ -64,5 +64,6 @@ func isReservation(o *sale.Order) bool {
 	// The gate uses tabs and newlines as separators. So the buyer's ID must not contain a tab or a newline, and the
 	// metadata must not contain a newline.
 	safeForGate := sale.CheckName("buyer", o.Buyer) == nil && !strings.Contains(string(o.Metadata), "\n")
+	safeForGate = safeForGate && o.Identities.Valid()
 	return safeForGate && requested.Check() == nil && o.Status == sale.Queued && len(o.Payments) == 0
 }

@@ -24,7 +24,23 @@ func settingsFields(m *message, s *sale.Settings) {
 	instant(m, 17, &s.DrawAt)
 	instant(m, 18, &s.EarlyStartsAt)
 	text(m, 19, &s.EarlyScope)
-	m.require(s.Slug != "" && s.Currency != "")
+	text(m, 20, &s.Description)
+	text(m, 21, &s.ImageURL)
+	text(m, 22, &s.Metadata)
+	flag(m, 23, &s.Listed)
+	for i := range s.Limits {
+		nested(m, 24, s.Limits[i].By != "", &s.Limits[i], limitFields)
+	}
+	text(m, 25, &s.IdentityKey)
+	m.require(s.Slug != "" && s.Currency != "" && (!m.reading || isJSONObject(s.Metadata)))
+}
+
+func limitFields(m *message, l *sale.Limit) {
+	text(m, 1, &l.By)
+	text(m, 2, &l.Series)
+	number(m, 3, &l.Units)
+	flag(m, 4, &l.Required)
+	m.require(l.By != "")
 }
 
 // AppendSettings appends a sale's encoded settings to b.
@@ -47,6 +63,9 @@ func itemFields(m *message, i *sale.Item) {
 	number(m, 5, &i.LimitPerBuyer)
 	flag(m, 6, &i.Paused)
 	text(m, 7, &i.Pools)
+	text(m, 8, &i.ImageURL)
+	number(m, 9, &i.RegularPrice)
+	text(m, 10, &i.Metadata)
 	m.require(i.SKU != "")
 }
 

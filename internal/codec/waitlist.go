@@ -12,6 +12,7 @@ func drawFields(m *message, d *sale.Draw) {
 	text(m, 7, &d.ListReadAfter.Token)
 	number(m, 8, &d.Recorded)
 	flag(m, 9, &d.Placed)
+	flag(m, 10, &d.Served)
 	m.require(d.Commitment != "" && d.LotKey != "")
 }
 

@@ -12,7 +12,7 @@ import (
 type ColumnChoices map[string]string
 
 // columnFields returns the names of all fields that can be read from a column.
-func columnFields() []string { return strings.Fields(itemFields + " currency") }
+func columnFields() []string { return strings.Fields(itemValues + " currency") }
 
 func isRequired(field string) bool { return field == "sku" || field == "price" || field == "stock" }
 

@@ -43,7 +43,25 @@ func (r *reader) describeColumns(t *table) []column {
 		}
 		columns[i] = column{meaning: m, index: i, heading: heading, filled: values.filled}
 	}
+	r.markRegularPrice(columns)
 	return columns
+}
+
+// markRegularPrice decides what a column "Regular price" means. On its own, that column contains the selling price. If
+// another column contains the selling price, that column contains the item's price outside the sale.
+func (r *reader) markRegularPrice(columns []column) {
+	isRegular := func(c column) bool { return c.field == "price" && r.priceKey(c) == "regular_price" }
+	isSellingPrice := func(c column) bool {
+		return c.certain && c.filled && !isRegular(c) && (c.field == "price" || c.field == "price_minor")
+	}
+	if !r.items.Columns.decides("price") && !slices.ContainsFunc(columns, isSellingPrice) {
+		return
+	}
+	for i, c := range columns {
+		if isRegular(c) {
+			columns[i].field = "regular_price"
+		}
+	}
 }
 
 // columnSummary says which kinds of values a column contains.
@@ -93,6 +111,7 @@ func (r *reader) assignColumns(t *table) bool {
 			r.assignByHeading(t, field, unchosen)
 		}
 	}
+	t.metadata = r.findMetadataColumns(t, columns)
 	r.checkPriceColumn(t)
 	if len(r.Faults) > faultsBefore {
 		return false
@@ -206,7 +225,7 @@ func (r *reader) checkPriceColumn(t *table) {
 	if r.Sale.Currency == "" {
 		return // the missing or invalid currency was already reported
 	}
-	for _, heading := range []string{price.heading, minor.heading} {
+	for _, heading := range []string{price.heading, minor.heading, t.columns["regular_price"].heading} {
 		if money.MentionsOtherCurrency(splitCamelCase(heading), r.Sale.Currency) {
 			r.fault(t.header.line, "the heading %.80q mentions a currency other than %s, which is the sale's currency",
 				heading, r.Sale.Currency)

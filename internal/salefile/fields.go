@@ -16,11 +16,12 @@ import (
 // The fields type contains the unparsed values of one table row or one YAML mapping, by field name. The methods parse
 // the values, and add any errors to the [reader].
 type fields struct {
-	reader  *reader
-	line    int
-	cells   map[string]cell
-	lists   map[string][]*yaml.Node // the values that are lists; always empty for a table row
-	numbers money.Reader
+	reader   *reader
+	line     int
+	cells    map[string]cell
+	lists    map[string][]*yaml.Node // the values that are lists; always empty for a table row
+	metadata map[string]string
+	numbers  money.Reader
 }
 
 type cell struct {
@@ -79,7 +80,7 @@ func (f *fields) fault(name, problem string) {
 // there is such a value.
 func (f *fields) refuseClippedValues() bool {
 	for _, name := range slices.Sorted(maps.Keys(f.cells)) {
-		if len(f.cells[name].text) > maxValueBytes {
+		if len(f.cells[name].text) > maxValueBytes && name != "description" {
 			f.fault(name, "is too long")
 			return true
 		}
@@ -127,12 +128,20 @@ func (f *fields) currency() string {
 	return code
 }
 
-func (f *fields) price(currency string) int64 {
-	if currency == "" {
+// The price method reads a price from the field with the given name, or from the same field in minor units.
+func (f *fields) price(name string, n presence) int64 {
+	currency, minor := f.reader.Sale.Currency, name+"_minor"
+	switch {
+	case f.has(name) && f.has(minor):
+		f.reader.fault(f.line, "the item has both %s and %s; remove one of them", name, minor)
+		return 0
+	case f.has(minor):
+		return f.count(minor, n)
+	case currency == "":
 		return 0 // the missing or invalid currency was already reported
 	}
-	numbers := f.numberReader("price")
-	return f.number("price", required, func(text string) (int64, error) { return numbers.Price(text, currency) })
+	numbers := f.numberReader(name)
+	return f.number(name, n, func(text string) (int64, error) { return numbers.Price(text, currency) })
 }
 
 func (f *fields) flag(name string) bool {

@@ -29,6 +29,7 @@ func knownHeadings(field string) []string {
 		"limit_per_buyer": "limit",
 		"currency":        "currency_code",
 		"pools":           "pool",
+		"image_url":       "image_link picture_url",
 	}
 	return append([]string{field}, strings.Fields(others[field])...)
 }
@@ -82,7 +83,7 @@ var (
 // meaningOf returns the field that a heading refers to. meaningOf needs the sale's currency to recognise headings such
 // as "Price (EUR)".
 func meaningOf(heading, currency string) meaning {
-	if len(heading) > maxHeadingBytes {
+	if len(heading) > maxHeadingBytes || metadataHeading.MatchString(heading) {
 		return meaning{}
 	}
 	for _, field := range columnFields() {
@@ -98,7 +99,7 @@ func meaningOf(heading, currency string) meaning {
 func rankOf(heading, field, currency string) int {
 	words := wordsOf(heading)
 	switch field {
-	case "price":
+	case "price", "regular_price":
 		words = priceWordsOf(heading, currency)
 	case "stock":
 		// Remove filler words, so that a heading such as "Units in stock" becomes "stock". But do not shorten a heading

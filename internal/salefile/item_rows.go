@@ -103,10 +103,11 @@ func (r *reader) addRow(t *table, row row, itemsAbove []wire.NewItem) bool {
 
 func (r *reader) fieldsOf(t *table, row row) *fields {
 	f := &fields{
-		reader:  r,
-		line:    row.line,
-		cells:   map[string]cell{},
-		numbers: money.Reader{DecimalComma: t.separator == ';'},
+		reader:   r,
+		line:     row.line,
+		cells:    map[string]cell{},
+		metadata: t.metadataOf(row),
+		numbers:  money.Reader{DecimalComma: t.separator == ';'},
 	}
 	for field, c := range t.columns {
 		f.cells[field] = t.cellAt(row, field, c.index)

@@ -27,7 +27,7 @@ const (
 	maxTitleBytes   = 256 << 10
 	maxHeadingBytes = 300
 
-	// maxValueBytes is longer than every valid value of a field.
+	// maxValueBytes is longer than every valid value of a field, except for a sale's description.
 	maxValueBytes = 2_000
 	maxFaults     = 10_000
 )

@@ -39,7 +39,7 @@ func (r *reader) findOfferColumns(t *table, columns []column) offerColumns {
 	if !hasColumn || chosen.certain || regularHeading.MatchString(r.priceKey(chosen)) {
 		return offerColumns{}
 	}
-	unused := filter(columns, func(c column) bool { return !t.reads(c) })
+	unused := filter(columns, func(c column) bool { return !t.reads(c) || c == t.columns["regular_price"] })
 	regular := r.regularColumns(field, filter(unused, func(c column) bool { return c.filled }))
 	key := keyOf(chosen.heading)
 	if len(regular) == 0 && !offerWord.MatchString(key) && !foreignOfferWord.MatchString(key) {
@@ -62,7 +62,7 @@ func (r *reader) findOfferColumns(t *table, columns []column) offerColumns {
 
 // regularColumns returns the columns that most likely contain the regular price.
 func (r *reader) regularColumns(field string, columns []column) []column {
-	regular := filter(columns, func(c column) bool { return c.certain && c.field == field })
+	regular := filter(columns, func(c column) bool { return c.certain && strings.TrimPrefix(c.field, "regular_") == field })
 	for _, pattern := range []*regexp.Regexp{regularHeading, formerHeading} {
 		if len(regular) == 0 && field == "price" {
 			regular = filter(columns, func(c column) bool { return pattern.MatchString(r.priceKey(c)) })

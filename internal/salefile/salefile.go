@@ -152,14 +152,13 @@ func (r *reader) addItem(f *fields) {
 		LimitPerBuyer: f.count("limit_per_buyer", optional),
 		Paused:        f.flag("paused"),
 		Pools:         r.poolsOf(f),
+		Price:         f.price("price", required),
+		RegularPrice:  f.price("regular_price", optional),
+		ImageURL:      f.text("image_url", optional),
+		Metadata:      wire.TextsOf(f.metadata),
 	}
-	switch {
-	case f.has("price") && f.has("price_minor"):
-		r.fault(f.line, "the item has both price and price_minor; remove one of them")
-	case f.has("price_minor"):
-		item.Price = f.count("price_minor", required)
-	default:
-		item.Price = f.price(r.Sale.Currency)
+	if item.RegularPrice == item.Price { // the item is not reduced
+		item.RegularPrice = 0
 	}
 	// Skip the item's validation if a field could not be read, because the validation would report the same errors
 	// again.
@@ -175,7 +174,7 @@ func (r *reader) addItem(f *fields) {
 		r.skus[item.SKU] = position{file: r.file, line: f.line}
 	}
 	if len(r.Faults) > faultsBefore {
-		item.Pools = nil // the list may be very long
+		item.Pools, item.Metadata = nil, nil // these two fields may be very large
 	} else if item.Price == 0 {
 		r.noteRow(f.line, "the price is 0, so buyers get the item for free")
 	}

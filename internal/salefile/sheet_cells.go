@@ -25,14 +25,16 @@ func (t *table) sheetCell(r row, field string, index int) cell {
 		return cell{text: r.cell(index)}
 	}
 	text := digitsOf(number.value)
-	if field == "price" {
+	if isPriceField(field) {
 		text = strings.TrimSpace(format.before + " " + text + " " + format.after)
 	}
 	return cell{text: text, isNumber: true, hasLocalCurrency: format.hasLocalCurrency}
 }
 
+func isPriceField(field string) bool { return field == "price" || field == "regular_price" }
+
 func isNumericField(field string) bool {
-	return field == "price" || field == "price_minor" || field == "stock" || field == "limit_per_buyer"
+	return isPriceField(strings.TrimSuffix(field, "_minor")) || field == "stock" || field == "limit_per_buyer"
 }
 
 // rowWithValue returns the row that contains the value for a cell of r. If the cell is merged with cells above it, the
@@ -93,7 +95,7 @@ func (t *table) cellProblem(r row, field string, c column) string {
 	case meaning != "" && (field == "sku" || isNumericField(field)):
 		return fmt.Sprintf("the column %.80q contains %.80q, which the workbook stores as %s; "+
 			"change the cell's format, and enter the value again", c.heading, r.cell(c.index), meaning)
-	case field == "price" && t.sheet.formatOf(number).splitsDigits:
+	case isPriceField(field) && t.sheet.formatOf(number).splitsDigits:
 		return fmt.Sprintf("the column %.80q contains the number %s, but the cell's format puts text between the "+
 			"digits, so the cell may show another price; choose a format such as 0.00, and enter the price again",
 			c.heading, digitsOf(number.value))

@@ -44,8 +44,9 @@ func TestAnExportWithReducedPricesAsksWhichPriceToUse(t *testing.T) {
 	} {
 		wantFault(t, read(t, settings, export), `--column price="`+offer+`"`)
 		got := read(t, settings, export, "price="+offer)
+		regular := map[string]int64{"Sale price": 1200}[offer] // only WooCommerce has a column "Regular price"
 		wantItems(t, got,
-			wire.NewItem{SKU: "tea", Price: 800, Stock: 3},
+			wire.NewItem{SKU: "tea", Price: 800, Stock: 3, RegularPrice: regular},
 			wire.NewItem{SKU: "pot", Price: 3000, Stock: 4})
 		wantNote(t, got, "line 3: there is no reduced price")
 	}

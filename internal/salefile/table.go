@@ -25,6 +25,7 @@ type table struct {
 	export   shopExport
 	indexes  map[string]int    // maps each heading, in snake case, to the column's index
 	columns  map[string]column // maps the name of each item field to the field's column
+	metadata map[string]column // maps each key of the items' metadata to the key's column
 	offer    offerColumns
 	variants variantColumns
 }
@@ -153,7 +154,8 @@ func (t *table) value(r row, keys ...string) string {
 // The method "reads" reports whether any item field is read from the column.
 func (t *table) reads(c column) bool {
 	name, hasName := t.columns["name"]
-	return t.readsAsData(c) || hasName && name.index == c.index || t.variants.uses(c) || t.offer.uses(c)
+	return t.readsAsData(c) || hasName && name.index == c.index || t.variants.uses(c) ||
+		t.offer.uses(c) || metadataHeading.MatchString(c.heading)
 }
 
 // readsAsData reports whether the column is already used for a field other than "name". Callers use this check to avoid

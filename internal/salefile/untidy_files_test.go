@@ -25,8 +25,11 @@ func TestAnItemThatIsNotOnOfferGetsItsRegularPrice(t *testing.T) {
 		{"Type,SKU,Stock,Sale price,Regular price\nsimple,tea,3,0,12.50\nsimple,pot,4,25,30\n", "price=Sale price"},
 	} {
 		got := read(t, settings, c.items, c.column)
-		wantItems(t, got,
-			wire.NewItem{SKU: "tea", Price: 1250, Stock: 3}, wire.NewItem{SKU: "pot", Price: 2500, Stock: 4})
+		pot := wire.NewItem{SKU: "pot", Price: 2500, Stock: 4}
+		if strings.Contains(c.items, "Regular price") {
+			pot.RegularPrice = 3000
+		}
+		wantItems(t, got, wire.NewItem{SKU: "tea", Price: 1250, Stock: 3}, pot)
 		if !strings.Contains(c.items, "Flash") {
 			wantNote(t, got, "line 2: there is no reduced price")
 		}

@@ -13,15 +13,20 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
-// These constants list the field names that are allowed in a sale, an item and a pool, separated by spaces.
+// These constants list the field names that are allowed in each part of a sale file, separated by spaces.
 const (
 	saleFields = "slug title currency starts_at ends_at limit_per_buyer " +
 		"payment_window_seconds payment_grace_seconds max_lines buyer_metadata show_stock hidden paused " +
-		"waiting_list draw_at early_starts_at early_scope pools items"
-	itemFields = "sku name price price_minor stock limit_per_buyer paused pools"
-	poolFields = "name stock"
+		"waiting_list draw_at early_starts_at early_scope description image_url listed metadata limits pools items"
+	// itemValues lists the fields of an item that can also be a column of an item file.
+	itemValues = "sku name price price_minor stock limit_per_buyer paused pools " +
+		"image_url regular_price regular_price_minor"
+	itemFields  = itemValues + " metadata"
+	limitFields = "by units series required"
+	poolFields  = "name stock"
 )
 
 // readDocument reads a sale from YAML or JSON (the YAML parser accepts both). readDocument uses the original text of
@@ -55,6 +60,7 @@ func (r *reader) readDocument(file io.Reader) error {
 		return nil
 	}
 	r.Sale = settingsOf(f)
+	r.readLimits(f.list("limits"))
 	r.readPools(f.list("pools"))
 	for _, node := range f.list("items") {
 		if !r.checkItemLimit(node.Line) || r.hasTooManyFaults() {
@@ -85,6 +91,10 @@ func settingsOf(f *fields) wire.NewSale {
 	s := wire.NewSale{
 		Slug:          f.text("slug", required),
 		Title:         f.text("title", optional),
+		Description:   f.text("description", optional),
+		ImageURL:      f.text("image_url", optional),
+		Listed:        f.flag("listed"),
+		Metadata:      wire.TextsOf(f.metadata),
 		Currency:      f.currency(),
 		StartsAt:      f.time("starts_at", required),
 		EndsAt:        f.time("ends_at", required),
@@ -106,6 +116,23 @@ func settingsOf(f *fields) wire.NewSale {
 		s.MaxLines = new(f.count("max_lines", required))
 	}
 	return s
+}
+
+func (r *reader) readLimits(nodes []*yaml.Node) {
+	for i, node := range nodes {
+		if i == sale.MaxLimits {
+			r.fault(node.Line, "there are too many limits; a sale can have at most %d", sale.MaxLimits)
+			return
+		}
+		if f := r.readMapping(node, limitFields); f != nil && !f.refuseClippedValues() {
+			r.Sale.Limits = append(r.Sale.Limits, wire.Limit{
+				By:       strings.ToLower(f.folded("by", required)),
+				Units:    f.count("units", required),
+				Series:   f.text("series", optional),
+				Required: f.flag("required"),
+			})
+		}
+	}
 }
 
 // readMapping returns the fields of a YAML mapping. The parameter "known" lists the allowed field names, separated by
@@ -130,19 +157,23 @@ func (r *reader) readMapping(node *yaml.Node, known string) *fields {
 		if value.Alias != nil {
 			value = *value.Alias
 		}
-		mayBeList := name == "items" || name == "pools"
+		mayBeList := name == "items" || name == "pools" || name == "limits"
 		switch {
 		case !slices.Contains(knownNames, name):
 			r.fault(value.Line, "%.80q is not one of the supported fields: %s", key, strings.Join(knownNames, ", "))
 		case f.has(name) || f.lists[name] != nil:
 			r.fault(value.Line, "%s is given twice", name)
 		case value.Tag == "!!null": // a null value counts as a missing field
+		case name == "metadata":
+			f.metadata = r.readMetadata(&value)
 		case mayBeList && value.Kind == yaml.SequenceNode:
 			f.lists[name] = value.Content
 		case mayBeList && value.Kind != yaml.ScalarNode:
 			r.fault(value.Line, "%s must be a list", name)
 		case value.Kind != yaml.ScalarNode:
 			r.fault(value.Line, "%s must be a single value, not a list or an object", name)
+		case name == "description": // a description may be longer than other values, and the sale checks its length
+			f.cells[name] = cell{text: strings.TrimFunc(value.Value, isInvisible), line: value.Line}
 		default:
 			f.cells[name] = cell{text: clip(strings.TrimFunc(value.Value, isInvisible)), line: value.Line}
 		}

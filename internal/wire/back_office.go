@@ -36,10 +36,11 @@ type Cancelled struct {
 //nolint:lll // a struct tag cannot be split over several lines
 type History struct {
 	Order
-	History    []Step `json:"history"`
-	Blocked    bool   `json:"buyer_blocked"`
-	Erased     bool   `json:"buyer_erased" doc:"True if the order contains neither the buyer's ID nor metadata any more."`
-	FirstLines []Line `json:"first_lines,omitempty" doc:"The lines that the buyer ordered at first. Present only if the order's lines have been changed."`
+	History           []Step `json:"history"`
+	Blocked           bool   `json:"buyer_blocked"`
+	BlockedEverywhere bool   `json:"buyer_blocked_everywhere" doc:"True if the buyer is blocked in all sales."`
+	Erased            bool   `json:"buyer_erased" doc:"True if the order contains neither the buyer's ID nor metadata any more."`
+	FirstLines        []Line `json:"first_lines,omitempty" doc:"The lines that the buyer ordered at first. Present only if the order's lines have been changed."`
 }
 
 // Step is one change in an order's history or in a sale's change log.
@@ -59,9 +60,12 @@ type Log struct {
 	Next int64  `json:"next,omitzero" doc:"To get the next page, send this value as the query parameter 'before'. The last page does not contain this field."`
 }
 
-// Blocked is the list of buyers who are blocked in a sale.
+// Blocked is a list of blocked buyers, or one page of such a list.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Blocked struct {
 	Buyers []string `json:"buyers"`
+	Next   string   `json:"next,omitzero" doc:"To get the next page, send this value as the query parameter 'after'. Present only in a paged list that has more pages."`
 }
 
 // Activity contains two statistics for a sale: the number of orders per second over a recent period, and the number of

@@ -95,7 +95,7 @@ type Payment struct {
 
 	Status sale.PaymentStatus `json:"status" enum:"partial,applied,refund_due,refunded"`
 
-	Reason string `json:"reason,omitzero" enum:"duplicate,late,waiting,expired,cancelled,failed" doc:"Why the payment must be refunded. 'duplicate' means that the order was already paid. 'late' means that the order expired first, and the payment arrived afterwards. 'expired' means that the payment arrived first, and the order expired afterwards. 'waiting', 'cancelled' and 'failed' mean that the order could not use the payment, because the order had that status."`
+	Reason string `json:"reason,omitzero" enum:"duplicate,late,waiting,expired,cancelled,failed,limit" doc:"Why the payment must be refunded. 'limit' means that the payment's identities would take the order past one of the sale's limits. 'duplicate' means that the order was already paid. 'late' means that the order expired first, and the payment arrived afterwards. 'expired' means that the payment arrived first, and the order expired afterwards. 'waiting', 'cancelled' and 'failed' mean that the order could not use the payment, because the order had that status."`
 	At     string `json:"at" format:"date-time"`
 }
 

@@ -59,9 +59,12 @@ type NewPayment struct {
 	Reference string `json:"reference" doc:"Your ID for the charge. It needs to be unique only within this order."`
 	Amount    *int64 `json:"amount_minor,omitzero" doc:"The amount that you charged, in the currency's minor unit (such as cents). The default is the order's total minus discount_minor. If the order has a positive balance_minor, the default is that balance minus discount_minor."`
 	Discount  int64  `json:"discount_minor,omitzero" doc:"The part of the order's total that you chose not to charge. The order is fully paid when its payments and discounts together equal its total."`
+
+	Identities Texts `json:"identities,omitzero" doc:"Up to 5 values by which you recognise the payer, such as the card's fingerprint. If they would take the order past one of the sale's limits, the payment gets the status 'refund_due' with the reason 'limit'."`
 }
 
-// Pay converts the request to a command, or returns a validation error. The caller must set the command's order ID.
+// Pay converts the request to a command, or returns a validation error. The caller must set the command's order ID and
+// identities.
 func (p NewPayment) Pay(by sale.Actor) (sale.Pay, error) {
 	pay := sale.Pay{By: by, Reference: p.Reference, Amount: p.Amount, Discount: p.Discount}
 	return pay, pay.Check()
@@ -95,31 +98,4 @@ func (r Refund) Refund() (sale.Refund, error) {
 type Paid struct {
 	Payment Payment `json:"payment"`
 	Order   Order   `json:"order"`
-}
-
-// Event is a message for the shop that describes one change to an order.
-type Event struct {
-	ID      string    `json:"id"`
-	Type    sale.Kind `json:"type"` // schema.go adds the possible values to the OpenAPI schema
-	At      string    `json:"at" format:"date-time"`
-	Order   Order     `json:"order"`
-	Payment *Payment  `json:"payment,omitzero"`
-}
-
-// EventOf converts an event to its API representation.
-func EventOf(e sale.Event) Event {
-	event := Event{ID: e.ID(), Type: e.Kind, At: Time(e.At), Order: OrderOf(e.Order)}
-	if i := e.Order.Payment(e.Reference); i >= 0 {
-		event.Payment = &event.Order.Payments[i]
-	}
-	return event
-}
-
-// The Events type is one page of a sale's events. The same type is the body of a webhook request, where the field Next
-// is empty.
-//
-//nolint:lll // a struct tag cannot be split over several lines
-type Events struct {
-	Events []Event `json:"events"`
-	Next   string  `json:"next,omitzero" doc:"A cursor. To read the next page of events, send this cursor as the query parameter 'after'. Webhooks do not contain this field."`
 }

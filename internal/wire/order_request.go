@@ -1,9 +1,6 @@
 package wire
 
 import (
-	"maps"
-	"slices"
-
 	"doorbuster/sale"
 )
 
@@ -22,6 +19,8 @@ type NewOrder struct {
 	Lines    []NewLine `json:"lines,omitzero" doc:"Several items to buy together. Send this list instead of the fields 'sku', 'quantity' and 'expected_price_minor'. The buyer gets all of the items or none. The sale's setting max_lines limits the length of the list."`
 	Metadata Texts     `json:"metadata,omitzero" doc:"Your own text values to store with the order, such as an address. The limit is 20 values and 1 KiB in total. A request with a buyer token may contain metadata only if the sale has buyer_metadata turned on."`
 
+	Identities Texts `json:"identities,omitzero" doc:"Up to 5 values by which you recognise the person, such as a verified phone number. The sale's limits count units by these values. Only a keyed hash of each value is stored. Only the shop's backend may send this field."`
+
 	Chances *int64 `json:"chances,omitzero" minimum:"1" maximum:"100" doc:"The buyer's weight in the draw. Having 3 chances is like having 3 raffle tickets. Only the shop's backend may send this field."`
 	Early   *bool  `json:"early,omitzero" doc:"Set this to true to give the buyer early access. The buyer may then order from the time early_starts_at, which is before the sale's normal start. Only the shop's backend may send this field."`
 }
@@ -39,30 +38,8 @@ func (n NewLine) requestedLine() sale.RequestedLine {
 	return sale.RequestedLine{SKU: n.SKU, Quantity: Or(n.Quantity, 1), ExpectedPrice: n.ExpectedPrice}
 }
 
-// The type "Texts" is the "metadata" field of an order request. The values are pointers, so that a JSON null can be
-// detected and refused. With plain strings, a null would be read as "".
-type Texts map[string]*string
-
-// The method "Metadata" validates t and converts it to the stored format, which is a JSON object with sorted keys.
-func (t Texts) Metadata() (sale.Metadata, error) {
-	if len(t) == 0 {
-		return "", nil
-	}
-	if err := sale.CheckMetadata(t); err != nil {
-		return "", err
-	}
-	object := make([]byte, 0, 512)
-	before := "{"
-	for _, key := range slices.Sorted(maps.Keys(t)) {
-		object = appendText(object, before, key)
-		object = appendText(object, ":", *t[key])
-		before = ","
-	}
-	return sale.Metadata(append(object, '}')), nil
-}
-
 // Request converts the body to a [sale.Request], or returns the first validation error. The result does not contain the
-// order ID or the buyer's identity.
+// order ID, the buyer's ID or the identities.
 func (n *NewOrder) Request() (sale.Request, error) {
 	requested, err := n.requestedLines()
 	if err != nil {

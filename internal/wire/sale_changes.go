@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -55,6 +56,12 @@ type SaleChange struct {
 	DrawAt        Removable `json:"draw_at,omitzero" doc:"The time of the draw. You can change this setting only before the draw time that is currently set. If you send a time in the past, the draw happens immediately."`
 	EarlyStartsAt Removable `json:"early_starts_at,omitzero"`
 	EarlyScope    Removable `json:"early_scope,omitzero"`
+
+	Description Removable `json:"description,omitzero"`
+	ImageURL    Removable `json:"image_url,omitzero"`
+	Listed      *bool     `json:"listed,omitzero"`
+	Metadata    *Texts    `json:"metadata,omitzero" doc:"The new metadata, which replaces all of the old metadata. Send {} to remove all metadata."`
+	Limits      *[]Limit  `json:"limits,omitzero" doc:"The complete new list of limits. After the sale has had an order, only the units of the limits can change."`
 }
 
 // Removable is an optional text field that a request can clear by sending null or "". Text is nil if the request omits
@@ -70,11 +77,7 @@ func (r *Removable) UnmarshalJSON(value []byte) error {
 }
 
 func (r Removable) time(field string) (*time.Time, error) {
-	if r.Text == nil {
-		return nil, nil
-	}
-	t, err := timeOrNone(field, *r.Text)
-	return &t, err
+	return optional(r.Text, func(text string) (time.Time, error) { return timeOrNone(field, text) })
 }
 
 func timeOrNone(field, text string) (time.Time, error) {
@@ -102,7 +105,17 @@ func (c SaleChange) Configure() (sale.Configure, error) {
 	if err != nil {
 		return sale.Configure{}, err
 	}
+	metadata, metadataErr := optional(c.Metadata, Texts.Metadata)
+	limits, limitsErr := optional(c.Limits, SaleLimits)
+	if err := cmp.Or(metadataErr, limitsErr); err != nil {
+		return sale.Configure{}, err
+	}
 	return sale.Configure{
+		Description:   c.Description.Text,
+		ImageURL:      c.ImageURL.Text,
+		Listed:        c.Listed,
+		Metadata:      metadata,
+		Limits:        limits,
 		Title:         c.Title,
 		StartsAt:      startsAt,
 		EndsAt:        endsAt,
@@ -122,11 +135,7 @@ func (c SaleChange) Configure() (sale.Configure, error) {
 }
 
 func optionalTime(field string, text *string) (*time.Time, error) {
-	if text == nil {
-		return nil, nil
-	}
-	t, err := sale.ParseTime(field, *text)
-	return &t, err
+	return optional(text, func(text string) (time.Time, error) { return sale.ParseTime(field, text) })
 }
 
 // ItemEdit is the body of a request to change an item.
@@ -157,13 +166,26 @@ type ItemChange struct {
 	LimitPerBuyer *int64   `json:"limit_per_buyer,omitzero"`
 	Paused        *bool    `json:"paused,omitzero"`
 	Pools         []string `json:"pools,omitzero" doc:"The names of the pools (shared stocks) that the item belongs to. You can change this list only if the item has never had an order."`
+
+	ImageURL     Removable `json:"image_url,omitzero"`
+	RegularPrice *int64    `json:"regular_price_minor,omitzero" doc:"The item's price outside the sale. Send 0 to remove it."`
+	Metadata     *Texts    `json:"metadata,omitzero" doc:"The new metadata, which replaces all of the old metadata. Send {} to remove all metadata."`
 }
 
 // ChangeItem converts the request to a command, or returns a validation error. The caller must set the command's SKU.
 func (c ItemChange) ChangeItem() (sale.ChangeItem, error) {
-	change := sale.ChangeItem{Name: c.Name, Price: c.Price, LimitPerBuyer: c.LimitPerBuyer, Paused: c.Paused}
-	if c.Pools == nil {
-		return change, nil
+	metadata, err := optional(c.Metadata, Texts.Metadata)
+	change := sale.ChangeItem{
+		Name:          c.Name,
+		Price:         c.Price,
+		LimitPerBuyer: c.LimitPerBuyer,
+		Paused:        c.Paused,
+		ImageURL:      c.ImageURL.Text,
+		RegularPrice:  c.RegularPrice,
+		Metadata:      metadata,
+	}
+	if err != nil || c.Pools == nil {
+		return change, err
 	}
 	pools, err := sale.NewPoolNames(c.Pools)
 	change.Pools = &pools

@@ -8,6 +8,8 @@ import "doorbuster/sale"
 type Page struct {
 	Slug          string     `json:"slug"`
 	Title         string     `json:"title"`
+	Description   string     `json:"description,omitzero" doc:"Plain text, which may contain line breaks."`
+	ImageURL      string     `json:"image_url,omitzero"`
 	Currency      string     `json:"currency"`
 	Decimals      int        `json:"currency_decimals" doc:"The number of decimal places of the currency. For example, with 2 decimal places, an amount of 12900 means 129.00."`
 	State         sale.State `json:"state" enum:"scheduled,open,paused,ended,closed"`
@@ -32,6 +34,8 @@ type PageItem struct {
 	SKU           string            `json:"sku"`
 	Name          string            `json:"name"`
 	Price         int64             `json:"price_minor"`
+	RegularPrice  int64             `json:"regular_price_minor,omitzero" doc:"The item's price outside the sale."`
+	ImageURL      string            `json:"image_url,omitzero"`
 	LimitPerBuyer int64             `json:"limit_per_buyer"`
 	Paused        bool              `json:"paused"`
 	Availability  sale.Availability `json:"availability" enum:"in_stock,held,sold_out" doc:"'in_stock' means that units are free. 'held' means that no units are free now, but units in unpaid orders may go back on sale. 'sold_out' means that no units are left."`

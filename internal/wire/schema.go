@@ -11,13 +11,8 @@ import (
 
 // TransformSchema adds the list of event types to the OpenAPI schema.
 func (Event) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
-	kinds := []sale.Kind{
-		sale.OrderWaiting, sale.OrderUnpaid, sale.OrderConfirmed, sale.OrderExpired, sale.OrderCancelled,
-		sale.OrderFailed, sale.OrderExtended, sale.OrderChanged,
-		sale.PaymentPartial, sale.PaymentApplied, sale.PaymentRefundDue, sale.PaymentRefunded,
-	}
 	field := s.Properties["type"]
-	for _, kind := range kinds {
+	for _, kind := range sale.EventKinds() {
 		field.Enum = append(field.Enum, string(kind))
 	}
 	field.PrecomputeMessages()

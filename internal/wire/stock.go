@@ -18,11 +18,16 @@ type NewItem struct {
 	Paused        bool   `json:"paused,omitzero"`
 
 	Pools []string `json:"pools,omitempty" doc:"The names of up to 5 of the sale's pools (shared stocks). Each ordered unit of the item also takes one unit from each of these pools."`
+
+	ImageURL     string `json:"image_url,omitzero" doc:"The http or https address of a public picture of the item."`
+	RegularPrice int64  `json:"regular_price_minor,omitzero" doc:"The item's price outside the sale, which buyers see next to the sale's price."`
+	Metadata     Texts  `json:"metadata,omitzero" doc:"Your own text values, which buyers never see. The limit is 20 values and 1 KiB in total."`
 }
 
 // Item converts the definition to a [sale.Item], or returns the first validation error.
 func (n NewItem) Item() (sale.Item, error) {
 	pools, err := sale.NewPoolNames(n.Pools)
+	metadata, metadataErr := n.Metadata.Metadata()
 	item := sale.Item{
 		SKU:           n.SKU,
 		Name:          cmp.Or(n.Name, n.SKU),
@@ -31,8 +36,11 @@ func (n NewItem) Item() (sale.Item, error) {
 		LimitPerBuyer: n.LimitPerBuyer,
 		Paused:        n.Paused,
 		Pools:         pools,
+		ImageURL:      n.ImageURL,
+		RegularPrice:  n.RegularPrice,
+		Metadata:      metadata,
 	}
-	return item, cmp.Or(item.Check(), err)
+	return item, cmp.Or(item.Check(), err, metadataErr)
 }
 
 func newItemOf(i sale.StockedItem) NewItem {
@@ -44,6 +52,9 @@ func newItemOf(i sale.StockedItem) NewItem {
 		LimitPerBuyer: i.LimitPerBuyer,
 		Paused:        i.Paused,
 		Pools:         i.Pools.List(),
+		ImageURL:      i.ImageURL,
+		RegularPrice:  i.RegularPrice,
+		Metadata:      TextsOf(i.Metadata.Values()),
 	}
 }
 
@@ -63,7 +74,10 @@ type Item struct {
 	Confirmed     int64  `json:"confirmed"`
 	Waiting       int64  `json:"waiting" doc:"The number of orders on the waiting list that want this item."`
 
-	Pools []string `json:"pools,omitempty"`
+	Pools        []string      `json:"pools,omitempty"`
+	ImageURL     string        `json:"image_url,omitzero"`
+	RegularPrice int64         `json:"regular_price_minor,omitzero"`
+	Metadata     sale.Metadata `json:"metadata,omitzero"`
 }
 
 // ItemOf converts an item to its representation in the admin API.
@@ -81,6 +95,9 @@ func ItemOf(i sale.StockedItem, available, waiting int64) Item {
 		Confirmed:     i.Confirmed,
 		Waiting:       waiting,
 		Pools:         i.Pools.List(),
+		ImageURL:      i.ImageURL,
+		RegularPrice:  i.RegularPrice,
+		Metadata:      i.Metadata,
 	}
 }
 

@@ -53,7 +53,7 @@ func (r *replay) applyDraw(d sale.Draw) {
 		r.report("the draw's commitment was changed in journal entry %d", r.head.Seq)
 	}
 	r.draw = d
-	if !d.Placed {
+	if !d.Placed || d.Served {
 		return
 	}
 	for _, w := range r.waitlist.orders {

@@ -17,10 +17,12 @@ type replay struct {
 	settings sale.Settings
 	closed   bool
 	sale.Stocks
-	lineSets lineSets
-	orders   map[uint64]orderState
-	usage    usage
-	waitlist waitlist
+	lineSets   lineSets
+	orders     map[uint64]orderState
+	usage      usage
+	counts     sale.Counts
+	identities map[uint64]sale.Identities // by order; filled only if the sale has limits
+	waitlist   waitlist
 
 	draw      sale.Draw
 	published publishedDraw
@@ -51,12 +53,14 @@ func (s orderState) countedStatus() sale.Status {
 
 func newReplay(report func(string, ...any)) *replay {
 	return &replay{
-		report:   report,
-		Stocks:   sale.NewStocks(),
-		lineSets: lineSets{numbers: map[string]uint32{}},
-		waitlist: waitlist{orders: map[uint64]waitingOrder{}, heaps: map[uint32]*priorityHeap{}},
-		orders:   map[uint64]orderState{},
-		usage:    usage{seed: maphash.MakeSeed(), units: map[uint64]int64{}},
+		report:     report,
+		Stocks:     sale.NewStocks(),
+		lineSets:   lineSets{numbers: map[string]uint32{}},
+		waitlist:   waitlist{orders: map[uint64]waitingOrder{}, heaps: map[uint32]*priorityHeap{}},
+		orders:     map[uint64]orderState{},
+		counts:     sale.Counts{},
+		identities: map[uint64]sale.Identities{},
+		usage:      usage{seed: maphash.MakeSeed(), units: map[uint64]int64{}},
 	}
 }
 
@@ -142,6 +146,7 @@ func (r *replay) applyOrder(c *sale.Change, at time.Time) {
 	r.Count(o, 1)
 	r.usage.count(before, -1)
 	r.usage.count(o, 1)
+	r.countInLimits(key, before, o)
 	r.checkNotOvertaken(o, servable)
 	if o.Status.Counts() {
 		r.checkLimits(o, before.Lines)

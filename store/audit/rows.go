@@ -13,6 +13,7 @@ type recount struct {
 	totals sale.Totals
 	sale.Stocks
 	usage  usage
+	limits limitRecount
 	groups map[sale.Shape]sale.Group
 }
 
@@ -37,6 +38,7 @@ func (a *audit) checkRows(ctx context.Context) error {
 	counted := recount{
 		Stocks: sale.NewStocks(),
 		usage:  a.replay.usage.newComparable(),
+		limits: limitRecount{counts: sale.Counts{}, identities: map[string]int64{}},
 		groups: map[sale.Shape]sale.Group{},
 	}
 	for _, item := range a.snapshot.Items {
@@ -48,6 +50,7 @@ func (a *audit) checkRows(ctx context.Context) error {
 	err := a.snapshot.Scan(ctx, func(page []ledger.RecordedOrder) error {
 		for _, o := range page {
 			counted.add(o.Order)
+			counted.limits.add(&a.snapshot.Sale.Settings, &o.Order)
 			a.checkMoney(&o.Order)
 			switch {
 			case o.Damage != nil:
@@ -77,6 +80,9 @@ func (a *audit) checkRows(ctx context.Context) error {
 	}
 	for _, pool := range a.snapshot.Pools {
 		a.checkPool(pool, *counted.Pools[pool.Name])
+	}
+	if err := a.checkLimitCounts(ctx, counted.limits); err != nil {
+		return err
 	}
 	return a.checkGroups(ctx, counted.groups)
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"doorbuster/sale"
-	"doorbuster/store/ledger"
 )
 
 // Cancellation is a request to cancel many orders of one sale.
@@ -25,7 +24,7 @@ type Cancelled struct {
 	RefundDue          sale.Sum
 	Currency           string
 	Unmatched          []string       // the requested order IDs and buyers that matched no order
-	IDs                []sale.OrderID // the IDs of the cancelled orders; only the first ledger.MaxFound IDs are kept
+	IDs                []sale.OrderID // the IDs of the cancelled orders; only the first maxCancelledIDs IDs are kept
 }
 
 // CancelAll cancels the selected orders, including orders that are not recorded yet. It uses small transactions, so the
@@ -121,7 +120,7 @@ func (c *Cancelled) count(order sale.Order, selectedSKU string) {
 	if selectedSKU != "" && len(order.Lines) > 1 {
 		c.WithOtherLines++
 	}
-	if len(c.IDs) < ledger.MaxFound {
+	if len(c.IDs) < maxCancelledIDs {
 		c.IDs = append(c.IDs, order.ID)
 	}
 	if order.Status.Holds() {
@@ -129,3 +128,6 @@ func (c *Cancelled) count(order sale.Order, selectedSKU string) {
 	}
 	c.RefundDue.Add(order.Paid())
 }
+
+// maxCancelledIDs limits the length of the list of IDs in the result.
+const maxCancelledIDs = 1000

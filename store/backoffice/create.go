@@ -13,6 +13,9 @@ func (o *Office) Create(ctx context.Context, create sale.Create) (repeat bool, e
 	if err := context.Cause(o.outdated); err != nil {
 		return false, err
 	}
+	if create.Settings.Limits.UseIdentities() && create.Settings.IdentityKey == "" {
+		return false, sale.ErrNoIdentityKey
+	}
 	slug := create.Settings.Slug
 	c, err := o.ledger.Create(ctx, create)
 	if err != nil {
@@ -50,4 +53,16 @@ func (o *Office) openNewGate(ctx context.Context, slug string, first sale.Entry)
 		}
 	}
 	return o.gate.OpenNew(ctx, slug, first)
+}
+
+// SaleWithOtherSecret returns the slug of a live sale whose identities are hashed with another secret than the given
+// key has. It returns "" if there is no such sale.
+func (o *Office) SaleWithOtherSecret(ctx context.Context, key sale.IdentityKey) (string, error) {
+	sales, err := o.ledger.LiveSales(ctx)
+	for _, s := range sales {
+		if s.IdentityKey != "" && s.IdentityKey != key.ID() {
+			return s.Slug, nil
+		}
+	}
+	return "", err
 }

@@ -38,11 +38,11 @@ func (e *Erased) count(o sale.Order) {
 	}
 }
 
-// EraseBuyer removes a buyer's ID, metadata and notes from the orders of all closed sales. Unless closedOnly is true,
+// EraseBuyer removes a buyer's ID, identities, metadata and notes from the orders of all closed sales. Unless closedOnly is true,
 // it returns an error if the buyer has an order in a sale that is not closed. If EraseBuyer is interrupted, calling it
 // again finishes the work.
 func (o *Office) EraseBuyer(ctx context.Context, buyer string, closedOnly bool, e Erasure) (total Erased, err error) {
-	sales, err := o.ledger.Sales(ctx)
+	sales, err := o.ledger.UnarchivedSales(ctx)
 	if err != nil {
 		return Erased{}, err
 	}
@@ -54,24 +54,32 @@ func (o *Office) EraseBuyer(ctx context.Context, buyer string, closedOnly bool, 
 			"try again after that sale has closed, or erase the buyer only in the closed sales"
 		return Erased{}, sale.Errorf(sale.BuyerInUse, detail, total.LiveSales[0])
 	}
+	closed, err := o.ledger.ArchivedSalesOf(ctx, buyer)
+	if err != nil {
+		return Erased{}, err
+	}
 	for _, current := range sales {
-		if !current.Closed {
-			continue
+		if current.Closed {
+			closed = append(closed, current.Slug)
 		}
-		err := o.eraseBuyerIn(ctx, current, buyer, e, &total)
-		if err != nil && !errors.Is(err, sale.ErrSaleNotFound) { // a sale may have been deleted in the meantime
+	}
+	slices.Sort(closed)
+	for _, slug := range slices.Compact(closed) {
+		if err := unlessDeleted(o.eraseBuyerIn(ctx, slug, buyer, e, &total)); err != nil {
 			return total, err
 		}
 	}
 	if e.DryRun {
 		return total, nil
 	}
-	return total, o.ledger.Purge(ctx)
+	return total, errors.Join(o.ledger.EraseBlockedBuyer(ctx, buyer), o.ledger.Purge(ctx))
 }
 
 // liveSalesOf returns the slugs of the sales that are not closed and in which the buyer has an order. The gate is read
 // first and the ledger second. So an order is found even if a worker records the order between the two reads.
-func (o *Office) liveSalesOf(ctx context.Context, sales []sale.Sale, buyer string) (slugs []string, err error) {
+func (o *Office) liveSalesOf(
+	ctx context.Context, sales []ledger.UnarchivedSale, buyer string,
+) (slugs []string, err error) {
 	for _, current := range sales {
 		if current.Closed {
 			continue
@@ -93,8 +101,11 @@ func (o *Office) liveSalesOf(ctx context.Context, sales []sale.Sale, buyer strin
 	return slugs, nil
 }
 
-func (o *Office) eraseBuyerIn(ctx context.Context, closed sale.Sale, buyer string, e Erasure, total *Erased) error {
-	slug := closed.Slug
+func (o *Office) eraseBuyerIn(ctx context.Context, slug, buyer string, e Erasure, total *Erased) error {
+	closed, err := o.ledger.Sale(ctx, slug)
+	if err != nil {
+		return err
+	}
 	if err := o.commands.RecordAllReceipts(ctx, slug); err != nil {
 		return err
 	}
@@ -191,6 +202,9 @@ func (o *Office) beginErasure(ctx context.Context, closed sale.Sale, e Erasure, 
 	// A closed sale's gate normally contains no orders. But Redis may have reverted to older data that still contains
 	// orders. Closing the gate again deletes those orders.
 	if err := o.gate.Close(ctx, closed.Slug, closed.Head); err != nil || orders == 0 {
+		return err
+	}
+	if err := o.ledger.IndexOrders(ctx, closed.Slug); err != nil {
 		return err
 	}
 	_, err := o.commands.Do(ctx, closed.Slug, sale.LogErasure{By: e.By, Orders: orders})

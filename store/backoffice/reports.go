@@ -75,7 +75,7 @@ func (o *Office) Backlog(ctx context.Context) (total query.Backlog, err error) {
 }
 
 // GateLag counts, for each sale, the journal entries that its gate has not applied yet. It returns the highest count.
-func (o *Office) GateLag(ctx context.Context, live []sale.Sale) (entries int64) {
+func (o *Office) GateLag(ctx context.Context, live []ledger.ListedSale) (entries int64) {
 	slugs := make([]string, len(live))
 	for i := range live {
 		slugs[i] = live[i].Slug

@@ -52,6 +52,8 @@ func (g *Gate) Escrow(ctx context.Context, slug, id string, demand sale.Demand, 
 		return EscrowReply{RecordFirst: name == "taken_early"}, nil
 	case "sale_limit":
 		return EscrowReply{Refusal: sale.ErrSaleLimitExceeded}, nil
+	case "limit":
+		return EscrowReply{Refusal: limitRefusal(details)}, nil
 	case "in_use":
 		units, _, err := codec.ReadGateStock(details)
 		return EscrowReply{Refusal: units.CutTooLargeError()}, err
@@ -67,6 +69,9 @@ func demandText(d sale.Demand) []byte {
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Pools)) {
 		text = fmt.Appendf(text, "\tpool\t%s\t%d", name, d.Pools[name])
+	}
+	if d.Identities != "" {
+		text = fmt.Appendf(text, "\tidentities\t%s", d.Identities)
 	}
 	return text
 }

@@ -73,7 +73,7 @@ func (g *Gate) key(slug, name string) string { return g.saleKey(slug, "gate:"+na
 
 // keys returns the Redis keys that are passed to every script, in the order that common.lua expects.
 func (g *Gate) keys(slug string) []string {
-	keys := []string{"meta", "items", "pools", "orders", "buyers", "pending", "line", "blocked"}
+	keys := []string{"meta", "items", "pools", "orders", "buyers", "pending", "line", "blocked", "identities"}
 	for i, name := range keys {
 		keys[i] = g.key(slug, name)
 	}

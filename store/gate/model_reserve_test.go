@@ -46,6 +46,9 @@ func describe(r sale.Result) string {
 	switch {
 	case refused && refusal.Code == sale.SoldOut:
 		return "sold_out " + string(refusal.Availability)
+	case refused && strings.Contains(refusal.Detail, "exceed the limit of"):
+		_, limit, _ := strings.Cut(refusal.Detail, " by ")
+		return "limit_reached by " + strings.Fields(limit)[0]
 	case refused:
 		return string(refusal.Code)
 	case r.Err != nil:
@@ -84,7 +87,14 @@ func (m *model) expectedResult(r sale.Request, maxQueued int) sale.Result {
 		}
 		o.Lines[i].Price = item.Price
 	}
+	if code := m.identityRefusal(r); code != "" {
+		return sale.Result{Err: &sale.Error{Code: code}}
+	}
+	o.Identities = m.countedIdentities(r)
 	err := m.ledgerRefusal(r)
+	if strings.Contains(fmt.Sprint(err), "exceed the limit of") && !r.Backend {
+		err = sale.ErrLimitExceeded
+	}
 	if m.set.Sale.WaitingList && (sale.CodeOf(err) == sale.SoldOut || err == nil && m.mustJoin(r)) {
 		o.Joined = 1
 	} else if err != nil {
@@ -122,7 +132,7 @@ func (m *model) admissionRefusal(r sale.Request) sale.Code {
 		return sale.SaleNotStarted
 	case s.Paused:
 		return sale.SalePaused
-	case m.blocked[r.Buyer]:
+	case m.blocked[r.Buyer], r.BlockedEverywhere:
 		return sale.Forbidden
 	case r.Metadata != "" && !r.Backend && !s.BuyerMetadata:
 		return sale.Forbidden
@@ -130,6 +140,31 @@ func (m *model) admissionRefusal(r sale.Request) sale.Code {
 		return sale.InvalidRequest
 	}
 	return ""
+}
+
+// identityRefusal returns the code of the refusal for a request whose identities the sale cannot use, or "".
+func (m *model) identityRefusal(r sale.Request) sale.Code {
+	s := m.set.Sale
+	switch {
+	case s.IdentityKey == "":
+		return ""
+	case r.KeyID == sale.BadIdentities:
+		return sale.InvalidRequest
+	case r.KeyID != "" && r.KeyID != s.IdentityKey:
+		return sale.Unavailable
+	case s.Limits[0].Required && !strings.Contains(string(r.Identities), s.Limits[0].By+"="):
+		return sale.Forbidden
+	}
+	return ""
+}
+
+// countedIdentities returns the request's identities that one of the sale's limits uses.
+func (m *model) countedIdentities(r sale.Request) sale.Identities {
+	counted := slices.DeleteFunc(slices.Collect(r.Identities.All()), func(identity string) bool {
+		counts := func(limit sale.Limit) bool { return strings.HasPrefix(identity, limit.By+"=") }
+		return !slices.ContainsFunc(m.set.Sale.Limits.List(), counts)
+	})
+	return sale.Identities(strings.Join(counted, " "))
 }
 
 func lineRefusalCode(line sale.RequestedLine, item *sale.StockedItem) sale.Code {
@@ -150,7 +185,7 @@ func lineRefusalCode(line sale.RequestedLine, item *sale.StockedItem) sale.Code 
 func (m *model) ledgerRefusal(r sale.Request) error {
 	set := m.withQueuedHolds()
 	set.Sale.Paused = false // admissionRefusal has already checked the pause
-	set.Orders[r.ID] = sale.Order{ID: r.ID, Buyer: r.Buyer, Status: sale.Unpaid}
+	set.Orders[r.ID] = sale.Order{ID: r.ID, Buyer: r.Buyer, Status: sale.Unpaid, Identities: m.countedIdentities(r)}
 	change := sale.WithEscrow{Command: sale.ChangeLines{ID: r.ID, Lines: r.Lines}, Escrow: sale.Escrow{Waived: true}}
 	return set.Decide(m.now, []sale.Command{change})[0].Err
 }
@@ -160,6 +195,7 @@ func (m *model) ledgerRefusal(r sale.Request) error {
 func (m *model) withQueuedHolds() *sale.WorkingSet {
 	set := sale.NewWorkingSet(m.set.Sale)
 	maps.Copy(set.Orders, m.set.Orders)
+	maps.Copy(set.Used, m.set.Used)
 	for sku, item := range m.set.Items {
 		set.Items[sku] = new(*item)
 	}
@@ -173,6 +209,7 @@ func (m *model) withQueuedHolds() *sale.WorkingSet {
 		}
 		set.Orders[id] = o
 		set.Count(o, 1)
+		set.Used.Add(&set.Sale.Settings, &o, 1)
 	}
 	return set
 }

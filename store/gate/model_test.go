@@ -193,11 +193,34 @@ func (m *model) compare() {
 			m.t.Fatalf("the gate has\n%+v\nbut the model has\n%+v", got.Orders, want)
 		}
 	}
+	m.compareIdentities(orders)
 	m.compareAhead(orders)
 	problems, err := m.gate.Inspect(ctx, m.slug(), slices.Collect(maps.Keys(byBuyer)))
 	m.check(err)
 	if len(problems) > 0 {
 		m.t.Fatal(problems)
+	}
+}
+
+func (m *model) compareIdentities(orders []sale.Order) {
+	want := map[string]int64{}
+	for _, o := range orders {
+		for identity := range o.Identities.All() {
+			if o.Status.Counts() {
+				want[identity] += o.Lines.Quantity()
+			}
+		}
+	}
+	identities := slices.Sorted(maps.Keys(want))
+	got, err := m.gate.IdentityCounts(m.t.Context(), m.slug(), identities)
+	m.check(err)
+	for i, identity := range identities {
+		if got.Units[i] != want[identity] {
+			m.t.Fatalf("the gate counts %v for %v, but the model counts %v", got.Units, identities, want)
+		}
+	}
+	if got.Identities != int64(len(want)) {
+		m.t.Fatalf("the gate counts %d identities, but the model has %v", got.Identities, want)
 	}
 }
 

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -146,4 +147,20 @@ func (g *Gate) BuyerKeys(ctx context.Context, slug, buyer string, limit int) (ke
 	}
 	slices.Reverse(keys)
 	return keys, nil
+}
+
+// SalesOfBuyer checks the gates of several sales in one round trip. It returns each sale in whose gate the buyer has an
+// order. After an error, the result contains the sales that could be checked.
+func (g *Gate) SalesOfBuyer(ctx context.Context, slugs []string, buyer string) (found []string, err error) {
+	replies := make([]*redis.BoolCmd, len(slugs))
+	g.pipelineByNode(ctx, len(slugs), func(i int) string { return slugs[i] }, func(pipe redis.Pipeliner, i int) {
+		replies[i] = pipe.HExists(ctx, g.key(slugs[i], "buyers"), buyer)
+	})
+	for i, reply := range replies {
+		if reply.Val() {
+			found = append(found, slugs[i])
+		}
+		err = cmp.Or(err, reply.Err())
+	}
+	return found, err
 }

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"log/slog"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -65,18 +66,42 @@ func drawMetadata(t *rapid.T) sale.Metadata {
 	return pick[sale.Metadata](t, "metadata", "", "", `{"a":"\n=\n"}`, `{"b":"%1"}`)
 }
 
+// drawIdentities picks one of the given sets of identities. Sometimes it picks none, or identities that cannot be used.
+func drawIdentities(t *rapid.T, from ...sale.Identities) sale.Identification {
+	usable := sale.Identification{KeyID: "key", Identities: pick(t, "identities", from...)}
+	return pick(t, "identification", append(slices.Repeat([]sale.Identification{usable}, 12),
+		sale.Identification{},
+		sale.Identification{KeyID: sale.BadIdentities},
+		sale.Identification{KeyID: "other", Identities: usable.Identities},
+	)...)
+}
+
+func drawLimits(t *rapid.T, s *sale.Settings) {
+	if rapid.Bool().Draw(t, "no limits") {
+		return
+	}
+	s.IdentityKey = "key"
+	s.Limits = sale.Limits{
+		{By: "phone", Units: pick[int64](t, "by phone", 5, 2), Required: pick(t, "required", false, true)},
+		{By: "card", Units: pick[int64](t, "by card", 4, 2), Series: pick(t, "series", "", "wave")},
+		{By: "buyer", Units: pick[int64](t, "by buyer", 9, 3), Series: "wave"},
+	}
+}
+
 func drawRequest(t *rapid.T, slug string) sale.Request {
 	buyer := drawBuyer(t)
 	return sale.Request{
-		ID:          sale.NewOrderID(slug, buyer, pick(t, "key", "1", "2", "3", "4", "5", "6")),
-		Buyer:       buyer,
-		Lines:       drawLines(t),
-		SentAsLines: true,
-		Metadata:    drawMetadata(t),
-		Backend:     rapid.Bool().Draw(t, "backend"),
-		Early:       pick(t, "early", false, false, true),
-		Scopes:      pick(t, "scopes", "", "shop members", "member"),
-		Chances:     pick[int64](t, "chances", 0, 0, 0, 0, 3, sale.BadChances),
+		ID:                sale.NewOrderID(slug, buyer, pick(t, "key", "1", "2", "3", "4", "5", "6")),
+		Buyer:             buyer,
+		Lines:             drawLines(t),
+		SentAsLines:       true,
+		Identification:    drawIdentities(t, "phone=a", "phone=a", "phone=b", "card=a phone=a", "card=a other=x"),
+		BlockedEverywhere: rapid.IntRange(0, 30).Draw(t, "blocked everywhere") == 17,
+		Metadata:          drawMetadata(t),
+		Backend:           rapid.Bool().Draw(t, "backend"),
+		Early:             pick(t, "early", false, false, true),
+		Scopes:            pick(t, "scopes", "", "shop members", "member"),
+		Chances:           pick[int64](t, "chances", 0, 0, 0, 0, 3, sale.BadChances),
 	}
 }
 
@@ -96,6 +121,7 @@ func drawOrderCommands(t *rapid.T, m *model) []sale.Command {
 	return sale.RecordedFirst(o, pick[sale.Command](t, "command",
 		sale.Record{Order: o},
 		sale.Pay{ID: o.ID, Reference: reference},
+		sale.Pay{ID: o.ID, Reference: reference, Identification: drawIdentities(t, "card=a", "card=b")},
 		sale.Refund{ID: o.ID, Reference: reference},
 		sale.ChangeLines{ID: o.ID, Lines: drawLines(t), Version: max(o.Version, 2)},
 		sale.SetMetadata{ID: o.ID, Metadata: drawMetadata(t)},
@@ -169,6 +195,7 @@ func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
 			Items: []sale.Item{drawItem(t, "s"), drawItem(t, "m")},
 		}
 		drawWaitlist(t, &create.Settings)
+		drawLimits(t, &create.Settings)
 		m := newModel(t, g, create)
 		for range 25 {
 			switch pick(t, "step", "reserve", "reserve", "orders", "orders", "control", "cut", "serve") {
@@ -205,6 +232,7 @@ func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
 		"sale_paused", "forbidden", "item_not_found", "price_changed", "limit_reached", "busy",
 		"sold_out in_stock", "sold_out held", "sold_out sold_out", "invalid_request", "reserved basket", "joined",
 		"escrow for order", "escrow for cut", "escrow for set", "escrow for stop", "escrow refused",
+		"limit_reached by phone", "limit_reached by card", "limit_reached by buyer", "unavailable",
 	} {
 		if seen[answer] == 0 {
 			t.Errorf("no request got the answer %q, so the test does not cover that case", answer)

@@ -51,7 +51,7 @@ func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued i
 			r := &requests[i]
 			start := len(lines)
 			lines = appendRequest(lines, r)
-			args = append(args, r.ID.Key(), r.Buyer, lines[start:])
+			args = append(args, identifiedKey(r), r.Buyer, lines[start:])
 		}
 		calls = append(calls, call{slug: slug, args: args})
 	}
@@ -73,6 +73,14 @@ func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued i
 		}
 	}
 	return answers
+}
+
+// identifiedKey returns the order's key, followed by the request's identities if there are any.
+func identifiedKey(r *sale.Request) string {
+	if r.KeyID == "" {
+		return r.ID.Key()
+	}
+	return r.ID.Key() + r.KeyID + " " + string(r.Identities)
 }
 
 // appendRequest encodes a request for reserve.lua, without the order ID and the buyer. Without those two fields, most
@@ -97,6 +105,7 @@ func appendRequest(b []byte, r *sale.Request) []byte {
 	b = append(b, flag(r.Backend)...)
 	b = append(b, flag(r.Early)...)
 	b = append(b, flag(r.Chances == sale.BadChances)...)
+	b = append(b, flag(r.BlockedEverywhere)...)
 	b = append(b, r.Scopes...)
 	b = append(b, '\n')
 	return codec.AppendGateTail(b, r.Body())
@@ -142,6 +151,19 @@ func refusalError(r *sale.Request, name, details string) error {
 		return sale.TooManyLines(parseNumber(details))
 	case "sale_limit":
 		return sale.ErrSaleLimitExceeded
+	case "limit":
+		if !r.Backend {
+			return sale.ErrLimitExceeded
+		}
+		return limitRefusal(details)
+	case "no_identity":
+		return sale.Errorf(sale.Forbidden, "this sale accepts an order only if it has identities.%s", details)
+	case "bad_identities":
+		return sale.Errorf(sale.InvalidRequest, "the claim identities in the buyer token must be an object with up to "+
+			"%d entries; each name must consist of a-z and _, and each value must be a string that is not empty",
+			sale.MaxIdentities)
+	case "wrong_key":
+		return sale.ErrWrongIdentityKey
 	case "waits_often":
 		const detail = "the buyer already has %d orders on the waiting list, which is the maximum"
 		return sale.Errorf(sale.LimitReached, detail, sale.MaxBuyerWaiting)
@@ -160,6 +182,12 @@ func refusalError(r *sale.Request, name, details string) error {
 		return lineRefusal(name, detail).ForSKU(sku)
 	}
 	return lineRefusal(name, detail)
+}
+
+func limitRefusal(details string) *sale.Error {
+	by, rest, _ := strings.Cut(details, "\t")
+	units, series, _ := strings.Cut(rest, "\t")
+	return sale.Limit{By: by, Units: parseNumber(units), Series: series}.Exceeded()
 }
 
 func lineRefusal(name, detail string) *sale.Error {

@@ -116,6 +116,7 @@ func TestEveryScriptIsSafeToRunTwice(t *testing.T) {
 	rig.Must(g.BuyerOrders(ctx, rig.Slug, "ann", 1))(t)
 	rig.Must(g.BuyerKeys(ctx, rig.Slug, "ann", 1))(t)
 	rig.Must(g.Inspect(ctx, rig.Slug, nil))(t)
+	rig.Must(g.IdentityCounts(ctx, rig.Slug, []string{"phone=a"}))(t)
 	rig.Check(t, g.MarkDirty(ctx, rig.Slug))
 	rig.Must(g.Reset(ctx, rig.Slug, rig.Must(g.Status(ctx, rig.Slug))(t).Position))(t)
 	rig.Check(t, g.Close(ctx, rig.Slug, second.Position))

@@ -1,10 +1,13 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"doorbuster/internal/codec"
 	"doorbuster/sale"
@@ -87,7 +90,29 @@ type viewSummary struct {
 }
 
 func (g *Gate) readView(ctx context.Context, slug string, withItems bool) (View, error) {
-	reply, err := g.run(ctx, "view.lua", slug, arguments{flag(withItems)}).Slice()
+	return parseView(slug, g.run(ctx, "view.lua", slug, arguments{flag(withItems)}))
+}
+
+// ViewsWithItems reads the gates of several sales in one round trip. If a gate cannot be read, its view is empty, and
+// the error is the error for one such gate.
+func (g *Gate) ViewsWithItems(ctx context.Context, slugs []string) (views map[string]View, err error) {
+	calls := make([]call, len(slugs))
+	for i, slug := range slugs {
+		calls[i] = call{slug: slug, args: arguments{flag(true)}}
+	}
+	g.runAll(ctx, "view.lua", calls)
+
+	views = make(map[string]View, len(slugs))
+	for _, c := range calls {
+		view, failure := parseView(c.slug, c.reply)
+		views[c.slug] = view
+		err = cmp.Or(err, failure)
+	}
+	return views, err
+}
+
+func parseView(slug string, result *redis.Cmd) (View, error) {
+	reply, err := result.Slice()
 	if err != nil {
 		return View{}, err
 	}

@@ -31,7 +31,7 @@ type entryRow struct {
 	At      time.Time `db:"at"`
 	Created int       `db:"created"`
 	Admin   bool      `db:"admin"`
-	Silent  bool      `db:"silent"`
+	Kinds   int64     `db:"kinds"`
 	Body    []byte    `db:"body"`
 }
 
@@ -46,12 +46,12 @@ func (s storedSale) entryRow(e sale.Entry) entryRow {
 		At:      e.At,
 		Created: e.Created(),
 		Admin:   e.Administrative(),
-		Silent:  e.HasNoEvents(),
+		Kinds:   int64(e.EventTypes()),
 		Body:    codec.AppendChanges(nil, e.Changes),
 	}
 }
 
-// sizedEntry is a journal row together with the size of its body. If the body is larger than [maxInlineBody], Body is
+// sizedEntry is a journal row together with the size of its body. If the body is large, Body is
 // nil and must be read with a separate query.
 type sizedEntry struct {
 	entryRow
@@ -70,24 +70,29 @@ func selectEntries(ctx context.Context, q sqlx.QueryerContext, slug, clause stri
 	rows = rows[:batch.Fit(rows, maxBytesPerRead, func(row *sizedEntry) int { return row.Size })]
 	entries := make([]sale.Entry, 0, len(rows))
 	for _, row := range rows {
-		if row.Size > maxInlineBody {
-			const large = `SELECT body FROM journal WHERE sale_id = ? AND seq = ?`
-			if err := sqlx.GetContext(ctx, q, &row.Body, large, row.SaleID, row.Seq); err != nil {
-				return nil, fmt.Errorf("reading the journal of %s: %w", slug, err)
-			}
-		}
-		changes, err := codec.ReadChanges(slug, row.Body)
+		e, err := row.read(ctx, q, slug)
 		if err != nil {
-			return entries, codec.Unreadable(fmt.Sprintf("entry %d in the journal of %s", row.Seq, slug), err)
+			return entries, err
 		}
-		entries = append(entries, sale.Entry{
-			Position:      sale.Position{Seq: row.Seq, Token: row.Token},
-			PreviousToken: row.Follows,
-			At:            row.At.UTC(),
-			Changes:       changes,
-		})
+		entries = append(entries, e)
 	}
 	return entries, nil
+}
+
+// The method "read" decodes the entry. It first reads the entry's body, if the row does not contain it.
+func (r sizedEntry) read(ctx context.Context, q sqlx.QueryerContext, slug string) (sale.Entry, error) {
+	if r.Size > len(r.Body) {
+		const large = `SELECT body FROM journal WHERE sale_id = ? AND seq = ?`
+		if err := sqlx.GetContext(ctx, q, &r.Body, large, r.SaleID, r.Seq); err != nil {
+			return sale.Entry{}, fmt.Errorf("reading the journal of %s: %w", slug, err)
+		}
+	}
+	changes, err := codec.ReadChanges(slug, r.Body)
+	if err != nil {
+		return sale.Entry{}, codec.Unreadable(fmt.Sprintf("entry %d in the journal of %s", r.Seq, slug), err)
+	}
+	position := sale.Position{Seq: r.Seq, Token: r.Token}
+	return sale.Entry{Position: position, PreviousToken: r.Follows, At: r.At.UTC(), Changes: changes}, nil
 }
 
 // entriesAfter returns the journal entries after entry number seq. The argument "limit" is the maximum number of

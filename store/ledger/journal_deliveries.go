@@ -35,7 +35,14 @@ type Delivery struct {
 	// Sending is the number of events in the webhook request that is in progress or has just failed. The value is 0 if
 	// there is no such request. The request contains the events that directly follow the cursor in the field Sent.
 	Sending  int
-	Failures int // the number of consecutive failed requests
+	Failures int             // the number of consecutive failed requests
+	Types    sale.EventTypes // the types that the webhook carries
+	// BatchLimit is the maximum number of events in the next request, or 0 for no limit. A worker sets this limit to find
+	// out which event of a request the receiver refuses.
+	BatchLimit int
+	// LastError says why the last request failed, and is empty after a success. If the failed request contained exactly one
+	// event, RefusedEvent is that event's ID.
+	LastError, RefusedEvent string
 
 	ledger *Ledger
 	slug   string
@@ -65,22 +72,34 @@ func (l *Ledger) ClaimDelivery(ctx context.Context, slug string, lease time.Dura
 	if err := d.update(ctx, claim, d.sender, now.Add(lease), d.saleID, now); err != nil {
 		return nil, err
 	}
-	const cursor = `SELECT seq, token, remaining, sending, attempts FROM deliveries WHERE sale_id = ?`
-	row := l.db.QueryRowContext(ctx, cursor, s.id)
-	if err := row.Scan(&d.Sent.Seq, &d.Sent.Token, &d.Sent.Remaining, &d.Sending, &d.Failures); err != nil {
-		return nil, fmt.Errorf("reading the webhook's cursor of %s: %w", slug, err)
-	}
-	return d, nil
+	return d, d.load(ctx)
 }
 
-// Save stores the fields Sent, Sending and Failures. It also renews the lease for the duration "busy". During that
-// time, no other worker sends the sale's events.
+func (d *Delivery) load(ctx context.Context) error {
+	const query = `SELECT seq, token, remaining, sending, attempts, kinds, batch_limit, last_error, refused_event
+		FROM deliveries WHERE sale_id = ?`
+	err := d.ledger.db.QueryRowContext(ctx, query, d.saleID).Scan(&d.Sent.Seq, &d.Sent.Token, &d.Sent.Remaining,
+		&d.Sending, &d.Failures, &d.Types, &d.BatchLimit, &d.LastError, &d.RefusedEvent)
+	if err != nil {
+		return fmt.Errorf("reading the webhook's cursor of %s: %w", d.slug, err)
+	}
+	return nil
+}
+
+// Save stores the exported fields. It also renews the lease for the duration "busy". During that time, no other worker
+// sends the sale's events.
 func (d *Delivery) Save(ctx context.Context, busy time.Duration) error {
-	const save = `UPDATE deliveries SET seq = ?, token = ?, remaining = ?, sending = ?, attempts = ?, busy_until = ?
-		WHERE sale_id = ? AND sender = ?`
-	until := d.Now().Add(busy)
-	return d.update(ctx, save,
-		d.Sent.Seq, d.Sent.Token, d.Sent.Remaining, d.Sending, d.Failures, until, d.saleID, d.sender)
+	const save = `UPDATE deliveries SET seq = ?, token = ?, remaining = ?, sending = ?, attempts = ?, kinds = ?,
+		batch_limit = ?, last_error = ?, refused_event = ?, busy_until = ? WHERE sale_id = ? AND sender = ?`
+	return d.update(ctx, save, d.Sent.Seq, d.Sent.Token, d.Sent.Remaining, d.Sending, d.Failures, int64(d.Types),
+		d.BatchLimit, d.LastError, d.RefusedEvent, d.Now().Add(busy), d.saleID, d.sender)
+}
+
+// Accept moves the cursor past the events that the receiver has accepted.
+func (d *Delivery) Accept(through sale.Cursor) {
+	d.Sent = through
+	d.Sending, d.Failures = 0, 0
+	d.LastError, d.RefusedEvent = "", ""
 }
 
 // Now returns the current time according to the database's clock.
@@ -124,55 +143,4 @@ func (d *Delivery) update(ctx context.Context, statement string, args ...any) er
 		return ErrLeaseTaken
 	}
 	return nil
-}
-
-// WebhookUsed reports whether any worker has ever tried to send events to a webhook.
-func (l *Reader) WebhookUsed(ctx context.Context) (used bool, err error) {
-	err = l.reads.GetContext(ctx, &used, `SELECT EXISTS (SELECT 1 FROM deliveries WHERE sender <> '')`)
-	return used, err
-}
-
-// firstUndelivered is an SQL join from the deliveries table (alias d) to the journal (alias j). It selects the sale's
-// first journal entry that still has events to send to the webhook.
-const firstUndelivered = `JOIN journal j ON j.sale_id = d.sale_id
-	AND j.seq = CASE WHEN d.remaining > 0 THEN d.seq ELSE d.seq + 1 END`
-
-// If no worker has tried to send a sale's events for the duration webhookIdleTimeout, we assume that no worker has a
-// webhook configured.
-const webhookIdleTimeout = 2 * time.Minute
-
-// WebhookLag returns the age of the oldest event that workers are trying to send. It returns 0 if no webhook is in use.
-func (l *Reader) WebhookLag(ctx context.Context) (time.Duration, error) {
-	const query = `SELECT j.at FROM sales s JOIN deliveries d ON d.sale_id = s.id ` + firstUndelivered + `
-		WHERE s.delivered = 0 AND d.busy_until > ? ORDER BY j.at LIMIT 1`
-	now, err := l.now(ctx, l.reads)
-	if err != nil {
-		return 0, err
-	}
-	var oldest []time.Time
-	if err := l.reads.SelectContext(ctx, &oldest, query, now.Add(-webhookIdleTimeout)); err != nil {
-		return 0, err
-	}
-	if len(oldest) == 0 {
-		return 0, nil
-	}
-	return max(0, now.Sub(oldest[0])), nil
-}
-
-// OldestUndelivered returns the time of the sale's oldest event that still waits for delivery to the webhook. It
-// returns the zero time if there is no such event, or if no webhook is in use.
-//
-// A webhook is in use if hasWebhook is true, which means that the calling worker has a webhook configured. A webhook is
-// also in use if another worker has recently tried to send the sale's events.
-func (l *Reader) OldestUndelivered(ctx context.Context, s ScheduledSale, hasWebhook bool) (time.Time, error) {
-	const query = `SELECT j.at FROM deliveries d ` + firstUndelivered + ` WHERE d.sale_id = ? AND (? OR busy_until > ?)`
-	var oldest []time.Time
-	err := l.db.SelectContext(ctx, &oldest, query, s.id, hasWebhook && !s.Rehearsal, s.Now.Add(-webhookIdleTimeout))
-	if err != nil {
-		return time.Time{}, fmt.Errorf("reading the webhook's cursor of %s: %w", s.Slug, err)
-	}
-	if len(oldest) == 0 {
-		return time.Time{}, nil
-	}
-	return oldest[0].UTC(), nil
 }

@@ -13,110 +13,156 @@ var errCursorGone = &sale.Error{
 		"read the events again from the start",
 }
 
-// Events returns the events that follow the cursor "after", and the cursor for the next page. The argument "limit" is
-// the maximum number of events. An empty result means that there are no newer events yet.
-func (l *Reader) Events(
-	ctx context.Context, slug string, after sale.Cursor, limit int,
-) ([]sale.Event, sale.Cursor, error) {
+// EventQuery selects a page of events.
+type EventQuery struct {
+	After sale.Cursor
+	Types sale.EventTypes
+	Limit int // the maximum number of events
+}
+
+// Events returns a sale's next events, and the cursor for the next page. An empty result means that there are no newer
+// events of the wanted types yet.
+func (l *Reader) Events(ctx context.Context, slug string, query EventQuery) ([]sale.Event, sale.Cursor, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
-		return nil, after, err
+		return nil, query.After, err
 	}
-	known, err := hasEntry(ctx, l.reads, slug, after.Position)
+	known, err := hasEntry(ctx, l.reads, slug, query.After.Position)
 	if err != nil {
-		return nil, after, err
+		return nil, query.After, err
 	}
 	if !known {
-		return nil, after, errCursorGone
+		return nil, query.After, errCursorGone
 	}
+	page := eventPage{EventQuery: query}
+	if err := l.fillPage(ctx, s, &page); err != nil {
+		return nil, query.After, err
+	}
+	if _, err := l.completeEvents(ctx, page.events, s); err != nil {
+		return nil, query.After, err
+	}
+	return page.events, page.After, nil
+}
 
-	page := eventPage{cursor: after, limit: limit}
+func (l *Reader) fillPage(ctx context.Context, s storedSale, page *eventPage) error {
 	// A journal entry may contain one change or hundreds, so we cannot know how many entries will fill the page. We
 	// read only a few entries at first, and double the number with each read.
 	for size := 2; !page.full(); size = min(2*size, maxEntriesPerRead) {
-		entries, err := entriesAfter(ctx, l.reads, slug, page.finishedSeq(), size)
+		entries, err := entriesAfter(ctx, l.reads, s.Slug, page.finishedSeq(), size)
 		if err != nil && len(page.events) == 0 {
-			return nil, after, err
+			return err
 		}
 		if len(entries) == 0 {
 			// Either there are no more journal entries, or the read failed. In both cases we return the events that we
 			// have. If the error persists, the next request for events reports it.
-			break
+			return nil
 		}
-		if err := page.add(entries); err != nil {
-			return nil, after, err
+		for i := 0; i < len(entries) && !page.full(); i++ {
+			if err := page.add(s.Slug, &entries[i], entries[i].Position); err != nil {
+				return err
+			}
 		}
-		if !page.full() && entries[len(entries)-1].HasNoEvents() {
-			if page.cursor.Position, err = l.skipEntriesWithoutEvents(ctx, s, page.cursor.Position); err != nil {
-				return nil, after, err
+		if !page.full() && entries[len(entries)-1].EventTypes()&page.Types == 0 {
+			if err := l.skipEntriesWithoutEvents(ctx, s, page); err != nil {
+				return err
 			}
 		}
 	}
-	if err := l.addKeptMetadata(ctx, s, page.events); err != nil {
-		return nil, after, err
-	}
-	return page.events, page.cursor, nil
+	return nil
 }
 
-// skipEntriesWithoutEvents skips the journal entries that directly follow "from" and contain no events. It returns the
-// journal position of the last skipped entry. A draw writes thousands of entries without events, so this function skips
-// them in SQL, without loading them.
-func (l *Reader) skipEntriesWithoutEvents(
-	ctx context.Context, s storedSale, from sale.Position,
-) (end sale.Position, err error) {
-	if from.Seq >= s.Head.Seq {
-		return from, nil
+// skipEntriesWithoutEvents moves the page's cursor past the journal entries that contain no wanted events. A draw writes
+// thousands of entries without events, so this function skips them in SQL, without loading them.
+//
+// An entry from before format version 3 does not list its types. Such an entry has no events if it is marked as silent
+// and is not in the admin log.
+func (l *Reader) skipEntriesWithoutEvents(ctx context.Context, s storedSale, page *eventPage) error {
+	if page.After.Seq >= s.Head.Seq {
+		return nil
 	}
 	const query = `SELECT seq, token FROM journal WHERE sale_id = ? AND seq = COALESCE((
-		SELECT seq - 1 FROM journal /*! FORCE INDEX (PRIMARY) */ WHERE sale_id = ? AND seq > ? AND silent = 0
-		ORDER BY seq LIMIT 1), ?)`
-	row := l.reads.QueryRowContext(ctx, query, s.id, s.id, from.Seq, s.Head.Seq)
-	if err := row.Scan(&end.Seq, &end.Token); err != nil {
-		return from, fmt.Errorf("reading the journal of %s: %w", s.Slug, err)
+		SELECT seq - 1 FROM journal /*! FORCE INDEX (PRIMARY) */
+		WHERE sale_id = ? AND seq > ? AND kinds & ? <> 0 AND (silent = 0 OR admin = 1) ORDER BY seq LIMIT 1), ?)`
+	row := l.reads.QueryRowContext(ctx, query, s.id, s.id, page.After.Seq, int64(page.Types), s.Head.Seq)
+	if err := row.Scan(&page.After.Seq, &page.After.Token); err != nil {
+		return fmt.Errorf("reading the journal of %s: %w", s.Slug, err)
 	}
-	return end, nil
+	return nil
 }
 
-// eventPage collects one page of events. The field "cursor" marks how far the journal has been read.
+// eventPage collects one page of events. The cursor in the field "After" moves forward while the page is filled. It
+// points into a sale's journal, or into the feed of all sales.
 type eventPage struct {
+	EventQuery
 	events []sale.Event
-	cursor sale.Cursor
-	limit  int
 	bytes  int
 }
 
 func (p *eventPage) full() bool {
 	const maxBytes = 1 << 20 // events can be large, because each contains all lines and payments of its order
-	return len(p.events) == p.limit || p.bytes > maxBytes
+	return len(p.events) == p.Limit || p.bytes > maxBytes
 }
 
-// finishedSeq returns the number of the last journal entry that the cursor has passed completely.
+// finishedSeq returns the number of the last entry that the cursor has passed completely.
 func (p *eventPage) finishedSeq() int64 {
-	if p.cursor.Remaining > 0 {
-		return p.cursor.Seq - 1
+	if p.After.Remaining > 0 {
+		return p.After.Seq - 1
 	}
-	return p.cursor.Seq
+	return p.After.Seq
 }
 
-// The add method takes the events from the journal entries and appends the events to the page, until the page is full.
-func (p *eventPage) add(entries []sale.Entry) error {
-	for _, e := range entries {
-		if e.Seq > p.cursor.Seq {
-			p.cursor = sale.Cursor{Position: e.Position, Remaining: len(e.Changes)}
+// The add method appends the events of a journal entry to the page, until the page is full. The argument "at" is the
+// entry's position in the journal or in the feed, whichever the page reads.
+func (p *eventPage) add(slug string, e *sale.Entry, at sale.Position) error {
+	unread := len(e.Changes)
+	if at.Seq == p.After.Seq {
+		unread = p.After.Remaining
+	}
+	if unread > len(e.Changes) {
+		return sale.ErrBadCursor
+	}
+	p.After = sale.Cursor{Position: at}
+	for i, kind := range e.Events() {
+		after := sale.Cursor{Position: e.Position, Remaining: len(e.Changes) - i - 1}
+		if after.Remaining >= unread || !p.Types.Has(kind) {
+			continue
 		}
-		if p.cursor.Remaining > len(e.Changes) {
-			return sale.ErrBadCursor
-		}
-		for _, c := range e.Changes[len(e.Changes)-p.cursor.Remaining:] {
-			p.cursor.Remaining--
-			if c.Kind.IsEvent() {
-				p.bytes += c.Order.Size()
-				p.events = append(p.events, sale.Event{Change: c, At: e.At, After: p.cursor})
-			}
-			if p.full() {
-				return nil
-			}
+		p.events = append(p.events, sale.Event{Change: e.Changes[i], Type: kind, Slug: slug, At: e.At, After: after})
+		p.bytes += p.events[len(p.events)-1].Size()
+		if p.full() {
+			p.After.Remaining = after.Remaining
+			break
 		}
 	}
 	return nil
+}
+
+// completeEvents adds the data that the events' journal entries do not contain. The caller passes the sales that it has
+// already read. After an error, the result "failed" is the event that could not be completed, if that is known.
+func (l *Reader) completeEvents(
+	ctx context.Context, events []sale.Event, known ...storedSale,
+) (failed *sale.Event, err error) {
+	for i := range events {
+		e := &events[i]
+		if e.Type.HasOrder() || e.Sale != nil {
+			continue
+		}
+		// This entry is from before format version 3. The sale's current state is the best description that exists.
+		if len(known) == 0 || known[0].Slug != e.Slug {
+			s, err := l.findSale(ctx, l.reads, e.Slug)
+			if err != nil {
+				return e, err
+			}
+			known = []storedSale{s}
+		}
+		e.Sale = &sale.Sale{Settings: known[0].Settings, Closed: e.Type == sale.SaleClosed, Totals: known[0].Totals}
+		if e.Settings != nil {
+			e.Sale.Settings = *e.Settings
+		}
+	}
+	tables := shopTables()
+	if len(known) == 1 && known[0].Rehearsal {
+		tables = known[0].tables()
+	}
+	return l.addKeptMetadata(ctx, tables, events)
 }

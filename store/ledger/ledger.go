@@ -35,7 +35,10 @@ type Reader struct {
 	// number. It is empty for MySQL. There the index already has that sequence, because the index ends with the
 	// primary key. But if the clause names the number, MySQL reads and sorts all matching rows.
 	thenByNumber string
-	log          *slog.Logger
+	// onDuplicate starts the clause that turns an INSERT into an update if the row exists. In that clause, the format
+	// newValue refers to the value that the INSERT has for a column.
+	onDuplicate, newValue string
+	log                   *slog.Logger
 
 	// OnLaterVersion is called whenever the ledger finds that a newer release of Doorbuster has migrated the database.
 	OnLaterVersion func()
@@ -103,6 +106,8 @@ func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
 			reads:          pool(timing.ReadSessionIdleTimeout, timing.LockWait, readConns),
 			forUpdate:      ` FOR UPDATE`,
 			skipLocked:     ` FOR UPDATE SKIP LOCKED`,
+			onDuplicate:    ` ON DUPLICATE KEY UPDATE `,
+			newValue:       `VALUES(%s)`,
 			nowMillis:      `TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000`,
 			log:            log,
 			OnLaterVersion: func() {},
@@ -124,6 +129,8 @@ func OpenSQLite(db *sql.DB, log *slog.Logger) *Ledger {
 			db:             shared,
 			reads:          shared,
 			thenByNumber:   ", n",
+			onDuplicate:    ` ON CONFLICT DO UPDATE SET `,
+			newValue:       `excluded.%s`,
 			nowMillis:      `CAST(unixepoch('subsec') * 1000 AS INTEGER)`,
 			log:            log,
 			OnLaterVersion: func() {},

@@ -21,7 +21,7 @@ func (l *Ledger) EraseBuyer(ctx context.Context, slug, buyer string) error {
 			return err
 		}
 		found = slices.DeleteFunc(found, func(r RecordedOrder) bool { return !selected(r.Buyer) })
-		if _, err := eraseRows(ctx, tx, s, found); err != nil {
+		if _, err := l.eraseRows(ctx, tx, s, found); err != nil {
 			return err
 		}
 		if err := unblock(ctx, tx, s, []string{buyer}); err != nil {
@@ -46,9 +46,12 @@ func (l *Ledger) eraseLocked(ctx context.Context, slug string, step func(*sqlx.T
 	return nil
 }
 
-// eraseRows removes the personal data from the orders' rows. It returns the changed orders, as they were before the
-// change.
-func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []RecordedOrder) (erased []sale.Order, err error) {
+// eraseRows removes the personal data from the orders' rows, and subtracts the orders from the counters of the
+// sale's limits. It returns the changed orders, as they were before the change.
+func (l *Ledger) eraseRows(
+	ctx context.Context, tx *sqlx.Tx, s storedSale, found []RecordedOrder,
+) (erased []sale.Order, err error) {
+	freed := sale.Counts{}
 	rows := map[string][]orderRow{} // keyed by table name
 	columns := []string{"buyer"}
 	for _, r := range found {
@@ -66,6 +69,7 @@ func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []RecordedO
 		columns = appendChangedColumns(columns, &r.Order, &after, row.Details)
 		rows[s.table(r.Status)] = append(rows[s.table(r.Status)], row)
 		erased = append(erased, r.Order)
+		freed.Add(&s.Settings, &r.Order, -1)
 	}
 	columns = distinct(columns)
 	for table := range rows {
@@ -74,7 +78,7 @@ func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []RecordedO
 			return nil, err
 		}
 	}
-	return erased, nil
+	return erased, l.addCounts(ctx, tx, appendCounts(nil, s.id, freed))
 }
 
 // unblock deletes the buyers from the sale's list of blocked buyers.

@@ -41,7 +41,7 @@ func (l *Ledger) eraseAllRows(
 				return err
 			}
 			found = slices.DeleteFunc(found, func(r RecordedOrder) bool { return !selected(r.Buyer) })
-			page, err = eraseRows(ctx, tx, s, found)
+			page, err = l.eraseRows(ctx, tx, s, found)
 			return err
 		})
 		if err != nil {

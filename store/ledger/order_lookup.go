@@ -39,18 +39,19 @@ func ordersByNumber(
 
 // ordersByPrefix reads the orders whose IDs start with one of the prefixes. Each prefix identifies a sale and a buyer.
 //
-// The argument "limit" is an optional ORDER BY and LIMIT clause. The function may run several queries, and the clause
-// applies to each query separately.
+// The argument "clause" is optional SQL for the end of the query, and "args" contains its values. The function may run
+// several queries, and the clause applies to each query separately.
 func ordersByPrefix(
-	ctx context.Context, q sqlx.QueryerContext, tables, prefixes []string, limit string,
+	ctx context.Context, q sqlx.QueryerContext, tables, prefixes []string, clause string, args ...any,
 ) ([]RecordedOrder, error) {
 	var all []RecordedOrder
 	for chunk := range slices.Chunk(distinct(prefixes), maxAlternatives) {
 		ranges := repeat(`id BETWEEN ? AND ?`, ` OR `, len(chunk))
-		query := orderQuery{tables: tables, index: "by_id", where: ranges + limit}
+		query := orderQuery{tables: tables, index: "by_id", where: `(` + ranges + `)` + clause}
 		for _, prefix := range chunk {
 			query.args = append(query.args, prefix, prefix+"~")
 		}
+		query.args = append(query.args, args...)
 		found, err := selectOrders(ctx, q, query)
 		if err != nil {
 			return nil, err
@@ -151,12 +152,6 @@ func prefixesOf(slug string, buyers []string) []string {
 		prefixes[i] = sale.BuyerPrefix(slug, buyer)
 	}
 	return prefixes
-}
-
-// filterByBuyer keeps only the given buyer's orders. A lookup by ID prefix needs this filter, because the prefix
-// contains a hash of the buyer's ID, and hashes can collide.
-func filterByBuyer(buyer string, found []RecordedOrder) []RecordedOrder {
-	return slices.DeleteFunc(found, func(r RecordedOrder) bool { return r.Buyer != buyer })
 }
 
 // PlainOrders converts recorded orders to [sale.Order] values. If any order's row could not be decoded, PlainOrders

@@ -19,24 +19,6 @@ func (l *Reader) AdminLog(ctx context.Context, slug string, before int64) ([]sal
 	return selectEntries(ctx, l.reads, slug, clause, before, maxEntriesPerRead)
 }
 
-// IsBlocked reports whether the buyer is blocked in the sale.
-func (l *Reader) IsBlocked(ctx context.Context, slug, buyer string) (blocked bool, err error) {
-	const query = `SELECT EXISTS (SELECT 1 FROM blocked_buyers WHERE sale_id = ` + saleID + ` AND buyer = ?)`
-	err = l.reads.GetContext(ctx, &blocked, query, slug, buyer)
-	return blocked, err
-}
-
-// Blocked returns up to 1,000 of the sale's blocked buyers, sorted by ID.
-func (l *Reader) Blocked(ctx context.Context, slug string) (buyers []string, err error) {
-	s, err := l.findSale(ctx, l.reads, slug)
-	if err != nil {
-		return nil, err
-	}
-	const query = `SELECT buyer FROM blocked_buyers WHERE sale_id = ? ORDER BY buyer LIMIT 1000`
-	err = l.reads.SelectContext(ctx, &buyers, query, s.id)
-	return buyers, err
-}
-
 // OrderRate is a time series of the number of orders that were created in each second.
 type OrderRate struct {
 	From   time.Time // the start of the first one-second interval; Orders[0] is the count for that interval

@@ -70,16 +70,18 @@ func (l *Reader) keptMetadata(ctx context.Context, c sale.Change) (metadata sale
 //
 // Metadata rarely changes, so the value in the order's current row is usually correct. If the metadata has changed
 // since the event, the old value is read from the earlier journal entry that stored it.
-func (l *Reader) addKeptMetadata(ctx context.Context, s storedSale, events []sale.Event) error {
+func (l *Reader) addKeptMetadata(
+	ctx context.Context, tables []string, events []sale.Event,
+) (failed *sale.Event, err error) {
 	var ids []sale.OrderID
 	for i := range events {
 		if events[i].KeepsMetadata {
 			ids = append(ids, events[i].Order.ID)
 		}
 	}
-	rows, err := ordersByID(ctx, l.reads, s.tables(), distinct(ids))
+	rows, err := ordersByID(ctx, l.reads, tables, distinct(ids))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	type edition struct {
 		id    sale.OrderID
@@ -97,10 +99,10 @@ func (l *Reader) addKeptMetadata(ctx context.Context, s storedSale, events []sal
 		wanted := edition{id: e.Order.ID, since: e.Order.MetadataSince}
 		if known[wanted] == "" {
 			if known[wanted], err = l.keptMetadata(ctx, e.Change); err != nil {
-				return err
+				return e, err
 			}
 		}
 		e.Order.Metadata = known[wanted]
 	}
-	return nil
+	return nil, nil
 }

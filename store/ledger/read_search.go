@@ -8,25 +8,7 @@ import (
 	"doorbuster/sale"
 )
 
-// MaxFound is the maximum number of orders that a search returns.
-const MaxFound = 1000
-
 func shopTables() []string { return []string{waitingTable, "orders", "failures"} }
-
-// ByBuyer returns a buyer's recorded orders in the given sales. ByBuyer may run several SQL queries, and each query
-// returns at most the latest [MaxFound] orders.
-func (l *Reader) ByBuyer(ctx context.Context, sales []sale.Sale, buyer string) ([]sale.Order, error) {
-	prefixes := make([]string, len(sales))
-	for i, s := range sales {
-		prefixes[i] = sale.BuyerPrefix(s.Slug, buyer)
-	}
-	latest := fmt.Sprintf(` ORDER BY created_at DESC LIMIT %d`, MaxFound)
-	found, err := ordersByPrefix(ctx, l.reads, shopTables(), prefixes, latest)
-	if err != nil {
-		return nil, err
-	}
-	return PlainOrders(filterByBuyer(buyer, found))
-}
 
 // FindByReference returns the orders that have a payment with this reference.
 func (l *Reader) FindByReference(ctx context.Context, reference string) ([]sale.Order, error) {

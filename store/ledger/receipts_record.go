@@ -149,8 +149,8 @@ type SharedRecording struct {
 }
 
 // RecordTogether records the receipts of several sales in one transaction. It skips a sale if another transaction has
-// the sale's lock. If RecordTogether returns an error, the receipts may still be unrecorded. The caller should then
-// record each sale's receipts separately, to find out which sale causes the error.
+// the lock of the sale or of its series. If RecordTogether returns an error, the receipts may still be unrecorded. The
+// caller should then record each sale's receipts separately, to find out which sale causes the error.
 func (l *Ledger) RecordTogether(ctx context.Context, inboxes []ReceiptSummary) (r SharedRecording, err error) {
 	var slugs []string
 	// Doors may have written more receipts since the caller counted the receipts. So the query's LIMIT is higher than
@@ -164,7 +164,10 @@ func (l *Ledger) RecordTogether(ctx context.Context, inboxes []ReceiptSummary) (
 	err = transactOnce(ctx, l.shared, func(tx *sqlx.Tx) error {
 		where := `slug IN ` + placeholders(len(slugs)) + l.skipLocked
 		sales, err := l.listStored(ctx, tx, where, withStrings(nil, slugs)...)
-		if err != nil || len(sales) == 0 {
+		if err != nil {
+			return err
+		}
+		if sales, err = l.withFreeSeries(ctx, tx, sales); err != nil || len(sales) == 0 {
 			return err
 		}
 		slugs = slugs[:0]
@@ -187,7 +190,7 @@ func (l *Ledger) recordAll(ctx context.Context, tx *sqlx.Tx, sales []storedSale,
 	for _, r := range receipts {
 		bySale[r.Sale] = append(bySale[r.Sale], r)
 	}
-	t := newTransaction(tx)
+	t := l.newTransaction(tx)
 	var decoded []decodedReceipts
 	for _, s := range sales {
 		if len(bySale[s.Slug]) > 0 {

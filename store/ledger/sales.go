@@ -50,6 +50,7 @@ type saleRow struct {
 	Waiting        int64  `db:"waiting"`
 	Draw           []byte `db:"draw"`
 	Delivered      bool   `db:"delivered"` // true if the webhook has accepted all of the sale's events
+	Archived       bool   `db:"archived"`
 	FirstDeadline  int64  `db:"first_deadline_ms"`
 	ServeAt        int64  `db:"serve_at_ms"`
 	ExpiryDue      int64  `db:"expiry_due_ms"`
@@ -80,6 +81,7 @@ func (s storedSale) row() saleRow {
 		UnpaidSince:    toMillis(s.UnpaidSince),
 		Waiting:        s.Totals.Waiting,
 		Delivered:      s.original.Delivered && s.Head.Seq == s.original.Seq,
+		Archived:       s.original.Archived && s.Head.Seq == s.original.Seq,
 		FirstDeadline:  toMillis(s.FirstDeadline),
 		ServeAt:        toMillis(s.ServeAt),
 		ExpiryDue:      toMillis(s.ExpiryDue()),
@@ -217,29 +219,15 @@ func (l *Reader) listStored(
 	return sales, nil
 }
 
-func (l *Reader) listSales(ctx context.Context, q sqlx.QueryerContext, where string) ([]sale.Sale, error) {
-	stored, err := l.listStored(ctx, q, where)
-	sales := make([]sale.Sale, len(stored))
-	for i, s := range stored {
-		sales[i] = s.Sale
-	}
-	return sales, err
-}
-
 // Sale returns a sale's settings and totals, without its items and pools.
 func (l *Reader) Sale(ctx context.Context, slug string) (sale.Sale, error) {
 	s, err := l.findSale(ctx, l.db, slug)
 	return s.Sale, err
 }
 
-// Sales returns all sales, newest first. It omits rehearsals, which are temporary test sales.
-func (l *Reader) Sales(ctx context.Context) ([]sale.Sale, error) {
-	return l.listSales(ctx, l.reads, `rehearsal = 0 ORDER BY id DESC`)
-}
-
 // LiveSales returns the sales that are not closed.
-func (l *Reader) LiveSales(ctx context.Context) ([]sale.Sale, error) {
-	return l.listSales(ctx, l.db, `closed = 0`)
+func (l *Reader) LiveSales(ctx context.Context) ([]ListedSale, error) {
+	return l.listSales(ctx, l.reads, `closed = 0`)
 }
 
 // Head identifies the last journal entry of a sale that is not closed.

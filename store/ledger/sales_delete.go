@@ -8,6 +8,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"doorbuster/internal/codec"
 	"doorbuster/sale"
 )
 
@@ -37,7 +38,7 @@ func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow
 	// For a rehearsal (a temporary test sale), delete the orders first and the sale's row last. If the deletion is
 	// interrupted, a retry can then still find the sale.
 	if s.Rehearsal {
-		if err := l.deleteInSteps(ctx, s.id, orderTables()); err != nil {
+		if err := l.deleteOrders(ctx, s); err != nil {
 			return fmt.Errorf("deleting %s: %w", slug, err)
 		}
 	}
@@ -54,6 +55,9 @@ func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow
 		if s.Rehearsal || s.Totals.Orders() == 0 {
 			if _, err := tx.ExecContext(ctx, `DELETE FROM sales WHERE id = ?`, s.id); err != nil {
 				return fmt.Errorf("deleting %s: %w", slug, err)
+			}
+			if err := deleteSaleCounts(ctx, tx, s); err != nil {
+				return err
 			}
 			return deleteRemainingRows(ctx, tx, s.id)
 		}
@@ -76,8 +80,11 @@ func (l *Ledger) markDeleted(ctx context.Context, tx *sqlx.Tx, s storedSale, con
 	if _, err := tx.ExecContext(ctx, setLease, l.GateNow().Add(time.Minute).UnixMilli(), s.id); err != nil {
 		return err
 	}
-	const mark = `UPDATE sales SET deleted = ?, delivered = 1, details = '', draw = NULL, job_due_ms = 1 WHERE id = ?`
-	_, err := tx.ExecContext(ctx, mark, purging, s.id)
+	// Keep only the settings that Purge needs to find the counters of the sale's limits.
+	kept := codec.AppendSettings(nil, sale.Settings{Slug: s.Slug, Currency: s.Currency, Limits: s.Limits})
+	const mark = `UPDATE sales SET deleted = ?, delivered = 1, archived = 1, details = ?, draw = NULL, job_due_ms = 1
+		WHERE id = ?`
+	_, err := tx.ExecContext(ctx, mark, purging, kept, s.id)
 	return err
 }
 
@@ -88,28 +95,43 @@ func (l *Reader) wasDeleted(ctx context.Context, slug string) (deleted bool, err
 
 // Purge deletes the remaining data of all sales that are marked as deleted.
 func (l *Ledger) Purge(ctx context.Context) error {
-	var ids []int64
-	const query = `SELECT id FROM sales WHERE job_due_ms = 1 AND deleted = ?`
-	if err := l.db.SelectContext(ctx, &ids, query, purging); err != nil {
+	var rows []versionedSale
+	query := `SELECT ` + columnList[saleRow]() + ` FROM sales WHERE job_due_ms = 1 AND deleted = ?`
+	if err := l.db.SelectContext(ctx, &rows, query, purging); err != nil {
 		return fmt.Errorf("listing deleted sales: %w", err)
 	}
-	for _, id := range ids {
-		journal := largeTable{name: "journal", number: "seq", step: 200}
-		if err := l.deleteInSteps(ctx, id, append(orderTables(), journal)); err != nil {
-			return fmt.Errorf("purging a deleted sale: %w", err)
-		}
-		err := l.inTransaction(ctx, func(tx *sqlx.Tx) error {
-			const mark = `UPDATE sales SET deleted = ?, job_due_ms = 0 WHERE id = ?`
-			if _, err := tx.ExecContext(ctx, mark, purged, id); err != nil {
-				return err
-			}
-			return deleteRemainingRows(ctx, tx, id)
-		})
-		if err != nil {
+	for _, row := range rows {
+		s, _ := row.sale() // an earlier release erased all settings at the deletion, but its sales had no limits
+		s.id = row.ID
+		if err := l.purge(ctx, s); err != nil {
 			return fmt.Errorf("purging a deleted sale: %w", err)
 		}
 	}
 	return nil
+}
+
+func (l *Ledger) purge(ctx context.Context, s storedSale) error {
+	if err := l.deleteOrders(ctx, s); err != nil {
+		return err
+	}
+	if err := l.deleteInSteps(ctx, s.id, []largeTable{{name: "journal", number: "seq", step: 200}}); err != nil {
+		return err
+	}
+	return l.inTransaction(ctx, func(tx *sqlx.Tx) error {
+		const mark = `UPDATE sales SET deleted = ?, details = '', job_due_ms = 0 WHERE id = ?`
+		if _, err := tx.ExecContext(ctx, mark, purged, s.id); err != nil {
+			return err
+		}
+		return deleteRemainingRows(ctx, tx, s.id)
+	})
+}
+
+// deleteOrders deletes the sale's orders. It deletes their counters first, because the orders are needed to find them.
+func (l *Ledger) deleteOrders(ctx context.Context, s storedSale) error {
+	if err := deleteSaleCounts(ctx, l.db, s); err != nil {
+		return err
+	}
+	return l.deleteInSteps(ctx, s.id, orderTables())
 }
 
 // largeTable describes a table in which one sale may have millions of rows. The field "number" is the name of the
@@ -120,7 +142,8 @@ type largeTable struct {
 }
 
 func orderTables() (tables []largeTable) {
-	for _, name := range []string{"orders", "failures", "rehearsal_orders", waitingTable, "payment_references"} {
+	names := []string{"orders", "failures", "rehearsal_orders", waitingTable, "payment_references", "buyer_orders"}
+	for _, name := range names {
 		tables = append(tables, largeTable{name: name, number: "n", step: 5000})
 	}
 	return tables
@@ -148,7 +171,7 @@ func (l *Ledger) deleteInSteps(ctx context.Context, id int64, tables []largeTabl
 func deleteRemainingRows(ctx context.Context, tx *sqlx.Tx, id int64) error {
 	tables := []string{
 		"items", "pools", "stock_keys", "blocked_buyers", "deliveries", "pulses", "waiting_groups", "draw_keys",
-		"draw_lists", "journal", "leases",
+		"draw_lists", "journal", "leases", "sale_search", "feed_cursors",
 	}
 	for _, t := range orderTables() {
 		tables = append(tables, t.name)

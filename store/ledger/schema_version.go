@@ -10,7 +10,7 @@ import (
 )
 
 // schemaVersion is the number of the last migration in this release.
-const schemaVersion = 4
+const schemaVersion = 5
 
 const (
 	versionTable  = "doorbuster_migrations"

@@ -3,6 +3,7 @@ package ledger
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"iter"
 	"reflect"
 	"slices"
@@ -105,17 +106,23 @@ func valuesOf[Row any](rows []Row, column string) arguments {
 
 // insert inserts the rows with as few statements as possible.
 func insert[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row) error {
-	return writeRows(ctx, tx, "INSERT INTO "+table, rows)
+	return writeRows(ctx, tx, "INSERT INTO "+table, rows, "")
 }
 
 // The replace function inserts the rows, and overwrites any existing row with the same primary key. Use it only for
 // tables without secondary indexes. In other tables, InnoDB may delete the old row and insert a new one, which is more
 // work than an update in place.
 func replace[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row) error {
-	return writeRows(ctx, tx, "REPLACE INTO "+table, rows)
+	return writeRows(ctx, tx, "REPLACE INTO "+table, rows, "")
 }
 
-func writeRows[Row any](ctx context.Context, tx *sqlx.Tx, start string, rows []Row) error {
+// orSet returns a clause for the end of an INSERT. If a row with the same key exists, the clause sets one column of that
+// row to the prefix followed by the inserted value. For example, the prefix "units + " adds to the column "units".
+func (l *Reader) orSet(column, prefix string) string {
+	return l.onDuplicate + column + " = " + prefix + fmt.Sprintf(l.newValue, column)
+}
+
+func writeRows[Row any](ctx context.Context, tx *sqlx.Tx, start string, rows []Row, end string) error {
 	for chunk := range splitRows(rows, maxRows) {
 		fields := fieldsToWrite(chunk)
 		args := make(arguments, 0, len(fields)*len(chunk))
@@ -126,7 +133,7 @@ func writeRows[Row any](ctx context.Context, tx *sqlx.Tx, start string, rows []R
 			}
 		}
 		query := start + " (" + strings.Join(namesOf(fields), ", ") + ") VALUES " +
-			repeat(placeholders(len(fields)), ",", len(chunk))
+			repeat(placeholders(len(fields)), ",", len(chunk)) + end
 		if _, err := tx.ExecContext(ctx, query, args...); err != nil {
 			return err
 		}

@@ -3,9 +3,12 @@ package ledger
 import (
 	"context"
 	"fmt"
+	"iter"
+	"slices"
 
 	"github.com/jmoiron/sqlx"
 
+	"doorbuster/internal/batch"
 	"doorbuster/sale"
 )
 
@@ -24,7 +27,12 @@ type itemRow struct {
 	Pools         string `db:"pools"`
 	Ordered       bool   `db:"ordered"`
 	Waiting       int64  `db:"waiting"`
+	ImageURL      string `db:"image_url"`
+	RegularPrice  int64  `db:"regular_price_minor"`
+	Metadata      string `db:"metadata"`
 }
+
+func (r *itemRow) size() int { return len(r.Name) + len(r.Pools) + len(r.ImageURL) + len(r.Metadata) }
 
 func (s storedSale) itemRow(i *sale.StockedItem) itemRow {
 	return itemRow{
@@ -41,6 +49,9 @@ func (s storedSale) itemRow(i *sale.StockedItem) itemRow {
 		Pools:         string(i.Pools),
 		Ordered:       i.Ordered,
 		Waiting:       i.Waiting,
+		ImageURL:      i.ImageURL,
+		RegularPrice:  i.RegularPrice,
+		Metadata:      string(i.Metadata),
 	}
 }
 
@@ -53,6 +64,9 @@ func (r itemRow) item() sale.StockedItem {
 		LimitPerBuyer: r.LimitPerBuyer,
 		Paused:        r.Paused,
 		Pools:         sale.PoolNames(r.Pools),
+		ImageURL:      r.ImageURL,
+		RegularPrice:  r.RegularPrice,
+		Metadata:      sale.Metadata(r.Metadata),
 	}
 	byEnd := sale.Holds{Unpaid: r.Unpaid, Confirmed: r.Confirmed, Waiting: r.Waiting}
 	return sale.StockedItem{Item: item, Holds: byEnd, Rank: r.Rank, Ordered: r.Ordered}
@@ -75,27 +89,53 @@ func (l *Reader) Catalogue(ctx context.Context, slug string) (sale.Catalogue, er
 	return readCatalogue(ctx, l.reads, s)
 }
 
+// Catalogues reads the items and pools of the sales. It needs the same two queries for any number of sales, so use
+// [SplitByItems] to limit the size of the result.
+func (l *Reader) Catalogues(ctx context.Context, sales []ListedSale) ([]sale.Catalogue, error) {
+	return readCatalogues(ctx, l.reads, sales)
+}
+
+// SplitByItems splits a list of sales into parts that together have about as many items as the largest possible sale.
+func SplitByItems(sales []ListedSale) iter.Seq[[]ListedSale] {
+	return batch.Split(sales, maxRows/4, sale.MaxItems, func(s *ListedSale) int { return s.Items })
+}
+
 func readCatalogue(ctx context.Context, q sqlx.QueryerContext, s storedSale) (sale.Catalogue, error) {
-	itemRows, err := selectItems(ctx, q, `sale_id = ? ORDER BY place`, s.id)
+	catalogues, err := readCatalogues(ctx, q, []ListedSale{s.listed()})
 	if err != nil {
 		return sale.Catalogue{}, err
 	}
-	c := sale.Catalogue{Sale: s.Sale, Items: make([]sale.StockedItem, len(itemRows))}
-	hasPools := s.Pools > 0
-	for i, row := range itemRows {
-		c.Items[i] = row.item()
-		// s.Pools is the number of pools from the sale's row. An operator may have added a pool and an item since we
-		// read that row. So also check whether any item uses a pool.
+	return catalogues[0], nil
+}
+
+func readCatalogues(ctx context.Context, q sqlx.QueryerContext, sales []ListedSale) ([]sale.Catalogue, error) {
+	catalogues := make([]sale.Catalogue, len(sales))
+	byID := make(map[int64]*sale.Catalogue, len(sales))
+	hasPools := false
+	for i, s := range sales {
+		catalogues[i] = sale.Catalogue{Sale: s.Sale, Items: make([]sale.StockedItem, 0, s.Items)}
+		byID[s.id] = &catalogues[i]
+		hasPools = hasPools || s.Pools > 0
+	}
+	itemRows, err := selectItems(ctx, q, `sale_id IN `+placeholders(len(sales)), idsOf(sales)...)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(itemRows, func(a, b itemRow) int { return a.Rank - b.Rank })
+	for _, row := range itemRows {
+		byID[row.SaleID].Items = append(byID[row.SaleID].Items, row.item())
+		// An operator may have added a pool and an item since we read the sale's row, which counts the pools.
 		hasPools = hasPools || row.Pools != ""
 	}
 	if !hasPools {
-		return c, nil
+		return catalogues, nil
 	}
-	poolRows, err := selectPools(ctx, q, arguments{s.id})
+
+	poolRows, err := selectPools(ctx, q, idsOf(sales))
 	for _, row := range poolRows {
-		c.Pools = append(c.Pools, row.pool())
+		byID[row.SaleID].Pools = append(byID[row.SaleID].Pools, row.pool())
 	}
-	return c, err
+	return catalogues, err
 }
 
 // loadItems reads the items that the transaction's commands need.

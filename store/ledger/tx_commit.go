@@ -59,7 +59,7 @@ func (l *Ledger) commitBatch(ctx context.Context, slug string, commands []sale.C
 
 // runOneSale runs a batch of commands on one sale. The transaction must already have the sale's lock.
 func (l *Ledger) runOneSale(ctx context.Context, tx *sqlx.Tx, s storedSale, commands []sale.Command) (Commit, error) {
-	t := newTransaction(tx)
+	t := l.newTransaction(tx)
 	t.add(s, commands)
 	commits, err := l.run(ctx, t)
 	if err != nil {

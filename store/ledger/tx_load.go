@@ -13,6 +13,7 @@ import (
 // reads and writes, one SQL statement covers all of these sales. So the number of statements usually does not grow with
 // the number of commands or sales.
 type transaction struct {
+	ledger  *Reader
 	tx      *sqlx.Tx
 	batches []*saleBatch
 	byID    map[int64]*saleBatch
@@ -39,8 +40,8 @@ type saleBatch struct {
 	entries []sale.Entry // the entries that the batch has added to the journal
 }
 
-func newTransaction(tx *sqlx.Tx) *transaction {
-	return &transaction{tx: tx, byID: map[int64]*saleBatch{}, bySlug: map[string]*saleBatch{}}
+func (l *Reader) newTransaction(tx *sqlx.Tx) *transaction {
+	return &transaction{ledger: l, tx: tx, byID: map[int64]*saleBatch{}, bySlug: map[string]*saleBatch{}}
 }
 
 // The method "add" adds one sale's commands to the transaction. The transaction must already have the sale's lock.
@@ -68,7 +69,7 @@ func (t *transaction) load(ctx context.Context) error {
 	// loadUsage runs twice. The first call covers the sales that have a limit per buyer. The second call covers limits
 	// on single items, which are known only after loadItems.
 	for _, step := range []func(context.Context) error{
-		t.loadUsage, t.loadNamedOrders, t.loadWaitingOrders, t.loadItems, t.loadPools, t.loadUsage,
+		t.loadUsage, t.loadNamedOrders, t.loadWaitingOrders, t.loadItems, t.loadPools, t.loadUsage, t.loadCounters,
 	} {
 		if err := step(ctx); err != nil {
 			return err

@@ -116,7 +116,7 @@ func (l *Ledger) acceptsProbeOrder(ctx context.Context, slug string) bool {
 		if err != nil {
 			return err
 		}
-		t := newTransaction(tx)
+		t := l.newTransaction(tx)
 		set := t.add(s, nil).set
 		set.Orders[o.ID] = o
 		set.Changes = []sale.Change{{Kind: sale.OrderConfirmed, Order: o}}

@@ -17,6 +17,8 @@ type sharedRows struct {
 	items      []itemRow
 	pools      []poolRow
 	entries    []entryRow
+	counts     []countRow
+	series     []string // the series that a sale has joined, which must have a row
 }
 
 // write stores the changes that the transaction's commands have made.
@@ -36,6 +38,8 @@ func (t *transaction) write(ctx context.Context) error {
 		func() error { return insert(ctx, t.tx, "payment_references", shared.references) },
 		func() error { return replace(ctx, t.tx, "items", shared.items) },
 		func() error { return replace(ctx, t.tx, "pools", shared.pools) },
+		func() error { return t.ledger.addCounts(ctx, t.tx, shared.counts) },
+		func() error { return t.ledger.lockSeries(ctx, t.tx, shared.series) },
 		func() error { return insert(ctx, t.tx, "journal", shared.entries) },
 		func() error { return writeSales(ctx, t.tx, t.batches) },
 	} {
@@ -58,7 +62,12 @@ func (b *saleBatch) write(ctx context.Context, shared *sharedRows) error {
 	}
 	shared.items = b.appendChangedItems(shared.items)
 	shared.pools = b.appendChangedPools(shared.pools)
+	shared.counts = appendCounts(shared.counts, b.sale.id, b.set.Counted)
+	if b.set.Sale.Limits != b.sale.Limits {
+		shared.series = append(shared.series, b.set.Sale.Series()...)
+	}
 	for _, e := range b.entries {
+		e.DescribeSale(&b.set.Sale)
 		shared.entries = append(shared.entries, b.sale.entryRow(e))
 	}
 	steps := []func(context.Context) error{b.writeRemoval, b.writeGroups, b.writeStockKeys, b.writeBlocked}
@@ -189,22 +198,4 @@ func (b *saleBatch) writeStockKeys(ctx context.Context) error {
 		}
 	}
 	return insert(ctx, b.tx, "stock_keys", rows)
-}
-
-func (b *saleBatch) writeBlocked(ctx context.Context) error {
-	for i := range b.set.Changes {
-		var query string
-		switch b.set.Changes[i].Kind {
-		case sale.BuyerBlocked:
-			query = `REPLACE INTO blocked_buyers (sale_id, buyer) VALUES (?, ?)`
-		case sale.BuyerUnblocked:
-			query = `DELETE FROM blocked_buyers WHERE sale_id = ? AND buyer = ?`
-		default:
-			continue
-		}
-		if _, err := b.tx.ExecContext(ctx, query, b.sale.id, b.set.Changes[i].Buyer); err != nil {
-			return err
-		}
-	}
-	return nil
 }

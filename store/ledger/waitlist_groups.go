@@ -101,28 +101,6 @@ func (b *saleBatch) loadGroups(ctx context.Context, clause string, shapes ...sal
 	return err
 }
 
-// loadBlocked finds out which of the given buyers are blocked. It first checks whether the sale has any blocked buyer
-// at all, because that query is much cheaper.
-func (b *saleBatch) loadBlocked(ctx context.Context, buyers []string) error {
-	if len(buyers) == 0 {
-		return nil
-	}
-	const query = `SELECT buyer FROM blocked_buyers WHERE sale_id = ? `
-	var blocked []string
-	err := b.tx.SelectContext(ctx, &blocked, query+`LIMIT 1`, b.sale.id)
-	if err == nil && len(blocked) > 0 {
-		args := withStrings(arguments{b.sale.id}, buyers)
-		err = b.tx.SelectContext(ctx, &blocked, query+`AND buyer IN `+placeholders(len(buyers)), args...)
-	}
-	if err != nil {
-		return fmt.Errorf("reading blocked buyers: %w", err)
-	}
-	for _, buyer := range blocked {
-		b.set.Blocked[buyer] = true
-	}
-	return nil
-}
-
 func (b *saleBatch) writeGroups(ctx context.Context) error {
 	var added, changed []groupRow
 	var emptied arguments

@@ -8,11 +8,14 @@ import (
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
 	"doorbuster/store/gate"
+	"doorbuster/store/ledger"
 )
 
 // Overview combines a sale's data from the ledger with the current unit and order counts from the sale's gate.
 type Overview struct {
 	sale.Catalogue
+	// Webhook is set only by [Queries.Overview] and [Queries.Overviews].
+	Webhook       ledger.WebhookState
 	view          gate.View // view.Phase is empty if the gate was not read or Redis did not answer
 	nothingOnSale bool
 }
@@ -92,17 +95,46 @@ func (o Overview) Gate() string {
 
 // Overview reads a sale for an operator. It does not use the cache, and it works while Redis is unreachable.
 func (q *Queries) Overview(ctx context.Context, slug string) (Overview, error) {
-	catalogue, err := q.ledger.Catalogue(ctx, slug)
-	if err != nil || catalogue.Sale.Closed {
-		return Overview{Catalogue: catalogue}, err
+	s, err := q.ledger.ListedSale(ctx, slug)
+	if err != nil {
+		return Overview{}, err
+	}
+	overviews, err := q.Overviews(ctx, []ledger.ListedSale{s})
+	if err != nil {
+		return Overview{}, err
+	}
+	return overviews[0], nil
+}
+
+// Overviews is like [Queries.Overview], for one or more sales. The number of round trips does not depend on the number
+// of sales. Use [ledger.SplitByItems] to limit the size of the result.
+func (q *Queries) Overviews(ctx context.Context, sales []ledger.ListedSale) ([]Overview, error) {
+	catalogues, err := q.ledger.Catalogues(ctx, sales)
+	if err != nil {
+		return nil, err
+	}
+	webhooks, err := q.ledger.WebhookStates(ctx, sales)
+	if err != nil {
+		return nil, err
+	}
+	var live []string
+	for i := range sales {
+		if !sales[i].Closed {
+			live = append(live, sales[i].Slug)
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, timing.RedisIO)
 	defer cancel()
-	view, err := q.gate.ViewWithItems(ctx, slug)
+	views, err := q.gate.ViewsWithItems(ctx, live)
 	if err != nil {
-		q.log.Warn("cannot read the sale's gate; showing only the ledger's counts", "sale", slug, "error", err)
+		q.log.Warn("cannot read a sale's gate; showing only the ledger's counts", "error", err)
 	}
-	return Overview{Catalogue: catalogue, view: view}, nil
+
+	overviews := make([]Overview, len(sales))
+	for i, c := range catalogues {
+		overviews[i] = Overview{Catalogue: c, Webhook: webhooks[c.Sale.Slug], view: views[c.Sale.Slug]}
+	}
+	return overviews, nil
 }
 
 // Page reads a sale for the public sale page. Fast-changing values come from the gate and all other values from the

@@ -3,6 +3,7 @@
 package query
 
 import (
+	"context"
 	"log/slog"
 	"math"
 	"time"
@@ -26,6 +27,7 @@ type Queries struct {
 
 	sales                *knownSales
 	keyReads, pieceReads batch.Limiter // the two steps of reading a long list of orders
+	buyerReads           batch.Limiter // reading a buyer's orders in all sales
 	idFilters            *idFilters
 	polls                *batch.Batcher[sale.OrderID, pollResult]
 	watches              watches
@@ -43,6 +45,7 @@ func New(p parts.Parts) *Queries {
 	// A list that has started must not be refused, so any number of pieces may wait.
 	q.keyReads = batch.NewLimiter(1, 200)
 	q.pieceReads = batch.NewLimiter(2, math.MaxInt32)
+	q.buyerReads = batch.NewLimiter(2, 200)
 	q.idFilters = newIDFilters(p.Ledger)
 	q.watches.bySale = map[string]*watch{}
 	// We read orders from Redis in batches. All of a door's long polls may read their orders at the same time, so the
@@ -60,3 +63,11 @@ func (q *Queries) Wait() {
 
 // Now returns the current time on Redis's clock, which decides when sales start and end.
 func (q *Queries) Now() time.Time { return q.gate.Now() }
+
+// EventQuery selects one page of events.
+type EventQuery = ledger.EventQuery
+
+// Feed returns the next events of all sales, and the cursor for the next page.
+func (q *Queries) Feed(ctx context.Context, query EventQuery) ([]sale.Event, sale.Cursor, error) {
+	return q.ledger.Feed(ctx, query)
+}

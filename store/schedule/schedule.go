@@ -53,7 +53,7 @@ func New(p parts.Parts, commands *command.Runner, gates *gatesync.Syncer, office
 
 // Worker describes the worker process that calls [Scheduler.RunDueWork].
 type Worker struct {
-	HasWebhook bool
+	HasWebhook bool // true if the worker has a webhook that carries the event "order.unpaid"
 	// Start runs a function in the background, so that the function does not delay the sale's other jobs. Use Start for
 	// a job that may take minutes. For each sale, only one such function runs at a time.
 	Start func(slug string, work func(context.Context) error)

@@ -29,12 +29,16 @@ type crowd struct {
 	*stack
 	requests atomic.Int64
 	stuck    stuckSale
+	feed     feedReader
+
+	seriesOrders, phoneChecks atomic.Int64
 	// The field "operating" tracks the operator's work that must finish even after the buyers have stopped.
 	operating sync.WaitGroup
 }
 
 func newCrowd(s *stack) *crowd {
-	c := &crowd{stack: s}
+	c := &crowd{stack: s, feed: feedReader{bySale: map[string][]string{}}}
+	c.openSeries()
 	c.open(rig.Slug, 24*time.Hour)
 	c.open(punctualSlug, 24*time.Hour, rig.Grace(4))
 	c.open(basketSlug, 24*time.Hour, withOverlappingPools)
@@ -81,6 +85,12 @@ func (c *crowd) start(ctx context.Context, running *sync.WaitGroup) {
 		r := rand.New(rand.NewPCG(*seed, uint64(400+i)))
 		repeat(50*time.Millisecond, func(int) { c.payLate(r) })
 	}
+	for i := range 6 {
+		r := rand.New(rand.NewPCG(*seed, uint64(600+i)))
+		repeat(150*time.Millisecond, func(int) { c.shopInSeries(r) })
+	}
+	repeat(500*time.Millisecond, c.watchPhones)
+	repeat(200*time.Millisecond, c.followFeed)
 	repeat(250*time.Millisecond, c.cutStock)
 	repeat(500*time.Millisecond, c.newRecounter())
 	repeat(12*time.Second, c.openShort)

@@ -107,7 +107,8 @@ func (s *stack) checkAcceptedOrders() string {
 			latePayments++
 		case o.Version == firstEventVersion && s.healthyRedis[i].contains(rig.Time(s.t, o.CreatedAt)):
 			accepted++
-			if o.Reason == sale.SoldOut || o.Reason == sale.LimitReached {
+			// Only the ledger sees a whole series, so the limit of a series may stop an accepted order.
+			if o.Reason == sale.SoldOut || o.Reason == sale.LimitReached && !strings.HasPrefix(o.Sale, seriesPrefix) {
 				s.t.Errorf("%+v was accepted and then failed, although Redis had no fault", o)
 			}
 		}

@@ -16,8 +16,9 @@ import (
 // sent.
 const firstEventVersion = 2
 
-// longRunningSales is the number of sales that never close: rig.Slug, punctualSlug, lateSlug, basketSlug and "stuck".
-const longRunningSales = 5
+// longRunningSales is the number of sales that never close: rig.Slug, punctualSlug, lateSlug, basketSlug, "stuck"
+// and the sales of the series.
+const longRunningSales = 5 + seriesSales
 
 // The type "row" contains the columns of one order in MySQL.
 type row struct {
@@ -115,7 +116,8 @@ func (s *stack) verify(c *crowd) string {
 	}
 	summary := fmt.Sprintf("%d served from a waiting list, %s",
 		s.checkWaitlistOrder(histories), s.checkDraws(histories))
-	summary += "; " + s.checkAcceptedOrders()
+	summary += "; " + s.checkAcceptedOrders() + "; " + c.checkSeries(histories)
+	c.checkFeed()
 	s.sellOut(held)
 	c.checkStuckSale()
 	return fmt.Sprintf("%d sales, %d requests, %d accepted, %d events, %d changes, %d paid at the last moment, %s; %v",

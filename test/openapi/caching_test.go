@@ -35,8 +35,12 @@ func TestNoCacheMayStoreAResponseThatDependsOnTheCaller(t *testing.T) {
 		prepare    func(*rig.Shop)
 		wantPublic []string
 	}{
-		{name: "no sale", prepare: func(*rig.Shop) {}},
-		{name: "a hidden sale", prepare: func(shop *rig.Shop) { shop.Open(5, exampleSale, hide) }},
+		{name: "no sale", prepare: func(*rig.Shop) {}, wantPublic: []string{"get-calendar"}},
+		{
+			name:       "a hidden sale",
+			prepare:    func(shop *rig.Shop) { shop.Open(5, exampleSale, hide) },
+			wantPublic: []string{"get-calendar"},
+		},
 		{
 			name: "a sale after its draw",
 			prepare: func(shop *rig.Shop) {
@@ -47,7 +51,7 @@ func TestNoCacheMayStoreAResponseThatDependsOnTheCaller(t *testing.T) {
 					return shop.Anyone.Get("/v1/sales/example/draw/list").Status == http.StatusOK
 				})
 			},
-			wantPublic: []string{"get-sale", "get-draw", "get-draw-list"},
+			wantPublic: []string{"get-sale", "get-calendar", "get-draw", "get-draw-list"},
 		},
 	}
 	for _, c := range cases {

@@ -75,7 +75,8 @@ func TestTheExamplesWorkUnchangedAndDoNotAffectOtherSales(t *testing.T) {
 	rig.Contains(t, door[0].Description, "Idempotency-Key", "sold_out", "token")
 
 	// The requests that erase or delete the sale are expected to fail, because the sale has orders and is not closed.
-	refusals := map[string]string{"erase-sale": "wrong_status", "delete-sale": "wrong_status"}
+	// No event can be skipped, because the shop has no webhook.
+	refusals := map[string]string{"erase-sale": "wrong_status", "delete-sale": "wrong_status", "skip-event": "wrong_status"}
 	sendAll := func(caller rig.Caller, examples []example) {
 		for _, e := range examples {
 			reply := e.send(t, caller)

@@ -20,7 +20,9 @@ func TestEveryDoorResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	shop := rig.NewShop(t)
 	door := newListener(t, shop.Backend)
 	door.do("200", "GET /v1/sales", "")
-	shop.Open(2, rig.Window(600), func(s *wire.NewSale) { s.ShowStock = true })
+	shop.Open(2, rig.Window(600), rig.Described, func(s *wire.NewSale) { s.ShowStock = true })
+	door.do("200", "GET /v1/calendar", "")
+	door.do("invalid_request", "GET /v1/calendar?limit=0", "")
 	door.do("200", "GET /v1/sales", "")
 	door.do("200", "GET /v1/sales/kicks/orders?buyer=ann", "")
 	door.do("200", "GET /v1/sales/kicks/events", "")
@@ -66,6 +68,10 @@ func TestEveryDoorResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	shop.Await(entered.ID, sale.Confirmed)
 	door.do("200", "GET /v1/sales/raffle/draw", "")
 	door.do("200", "GET /v1/sales/raffle/draw/list", "")
+	door.do("200", "GET /v1/orders?buyer=ann&limit=1", "")
+	door.do("200", "GET /v1/sales?limit=1", "")
+	shop.AwaitFeed("*", 8)
+	door.do("200", "GET /v1/events?types=*", "")
 	door.do("200", "GET /v1/time", "")
 	door.do("too_large", "GET /v1/time", strings.Repeat(" ", 20_000))
 	door.finish()
@@ -73,9 +79,11 @@ func TestEveryDoorResponseMatchesTheOpenAPIDocument(t *testing.T) {
 
 func TestEveryAdminResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	t.Parallel()
-	shop := rig.NewShop(t)
+	receiver := rig.NewReceiver(t)
+	receiver.Status.Store(http.StatusBadRequest)
+	shop := rig.NewShop(t, receiver.Option)
 	admin := newListener(t, shop.Admin)
-	definition := rig.JSON(rig.NewSale(5, rig.Window(600)))
+	definition := rig.JSON(rig.NewSale(5, rig.Window(600), rig.Described))
 	admin.do("200", "GET /v1/sales", "")
 	admin.do("201", "POST /v1/sales", definition)
 	admin.do("200", "POST /v1/sales", definition)
@@ -88,7 +96,7 @@ func TestEveryAdminResponseMatchesTheOpenAPIDocument(t *testing.T) {
 		for _, path := range []string{"/orders.csv", "/lines.csv", "/payments.csv"} {
 			admin.do("200", "GET /v1/sales/kicks"+path, "")
 		}
-		for _, path := range []string{"sales", "sales?brief=true", "orders?buyer=ann", "orders?reference=first"} {
+		for _, path := range []string{"sales", "sales?brief=true", "orders?buyer=ann", "orders?reference=first", "blocked"} {
 			admin.do("200", "GET /v1/"+path, "")
 		}
 		admin.do("200", "POST /v1/sales/kicks/cancellations", `{"sku": "shoe", "dry_run": true}`)
@@ -107,11 +115,15 @@ func TestEveryAdminResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	admin.do("200", "PUT /v1/sales/kicks/items/sock/stock", `{"stock": 3}`)
 	admin.do("200", "POST /v1/sales/kicks/items/sock/stock", `{"delta": 1}`, "Idempotency-Key: first")
 	admin.do("204", "PUT /v1/sales/kicks/blocked/bot", "")
+	admin.do("204", "PUT /v1/blocked/bot", "")
+	rig.Eventually(t, "the webhook fails", func() bool { return shop.Sale().Webhook.Failures > 0 })
+	admin.do("200", "POST /v1/sales/kicks/webhook/skip", "")
 	admin.do("200", "POST /v1/sales/kicks/cancellations", `{"buyers": ["bob", "nobody"], "note": "a test"}`)
 	admin.do("200", "GET /v1/orders/"+string(order), "")
 	readAll()
 
 	admin.do("204", "DELETE /v1/sales/kicks/blocked/bot", "")
+	admin.do("204", "DELETE /v1/blocked/bot", "")
 	admin.do("200", "POST /v1/orders/"+string(order)+"/change",
 		`{"lines": [{"sku": "shoe", "quantity": 2}], "version": 3}`)
 	admin.do("200", "GET /v1/orders/"+string(order), "")

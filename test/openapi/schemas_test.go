@@ -41,7 +41,7 @@ func TestEveryErrorCodeAndEventTypeIsListed(t *testing.T) {
 	}
 
 	events := slices.DeleteFunc(constants(t, "Kind", "sale"), func(kind string) bool {
-		return !sale.Kind(kind).IsEvent()
+		return sale.TypeSet(sale.Kind(kind)) == 0
 	})
 	listed := newListener(t, shop.Backend).Components.Schemas["Event"].Properties["type"].Enum
 	rig.Equal(t, "types of event", sorted(listed), sorted(events))

@@ -27,6 +27,8 @@ type Receiver struct {
 	// Status is the HTTP status of the Receiver's responses. The Receiver stores events only while Status is 200.
 	Status   atomic.Int64
 	Requests atomic.Int64
+	// If RefusedBuyer is set, the Receiver responds with 400 to each request that has an event of this buyer.
+	RefusedBuyer atomic.Pointer[string]
 
 	t        testing.TB
 	verifier *webhooks.Webhook
@@ -57,6 +59,11 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		r.t.Errorf("invalid webhook request: %s with %d bytes: %v", request.Method, len(body), err)
 	}
 	status := int(r.Status.Load())
+	if buyer := r.RefusedBuyer.Load(); buyer != nil {
+		if slices.ContainsFunc(events, func(e wire.Event) bool { return e.Order.Buyer == *buyer }) {
+			status = http.StatusBadRequest
+		}
+	}
 	if status == http.StatusOK {
 		r.keep(events)
 	}

@@ -150,17 +150,10 @@ func (s *Shop) AwaitClosed() {
 }
 
 // Events returns all events of the sale from the event feed.
-func (s *Shop) Events() (events []wire.Event) {
+func (s *Shop) Events() []wire.Event {
 	s.t.Helper()
-	after := ""
-	for {
-		page := Decode[wire.Events](s.Backend.Get("/v1/sales/" + Slug + "/events?limit=1000&after=" + after))
-		if len(page.Events) == 0 {
-			return events
-		}
-		events = append(events, page.Events...)
-		after = page.Next
-	}
+	events, _ := s.ReadFeed("/v1/sales/"+Slug+"/events?limit=1000", "")
+	return events
 }
 
 // Types returns the types of the events, separated by spaces.

@@ -38,11 +38,12 @@ func NewShop(t testing.TB, options ...Option) *Shop {
 func (s *Stores) Start(options ...Option) *Shop {
 	s.t.Helper()
 	config := app.Config{
-		Stores:  s.Stores,
-		SQLite:  s.sqlite(),
-		Log:     Log(s.t),
-		Version: "test",
-		Worker:  &app.Worker{},
+		Stores:     s.Stores,
+		SQLite:     s.sqlite(),
+		Log:        Log(s.t),
+		Version:    "test",
+		Worker:     &app.Worker{},
+		Identities: app.Identities{IdentitySecret: servers.IdentitySecret},
 		Admin: app.Admin{
 			AdminListen: "127.0.0.1:0",
 			AdminKey:    servers.AdminKey,

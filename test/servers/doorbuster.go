@@ -12,11 +12,12 @@ import (
 
 // These are the secrets of every Doorbuster that the tests and the benchmark start.
 const (
-	AdminKey      = "test-admin-key-0123456789abcdef0123"
-	ViewerKey     = "test-viewer-key-0123456789abcdef012"
-	APIKey        = "test-api-key-0123456789abcdef012345"
-	JWTSecret     = "test-jwt-secret-0123456789abcdef012"
-	WebhookSecret = "whsec_dGVzdC13ZWJob29rLXNlY3JldC0wMTIzNDU2Nzg5"
+	AdminKey       = "test-admin-key-0123456789abcdef0123"
+	ViewerKey      = "test-viewer-key-0123456789abcdef012"
+	APIKey         = "test-api-key-0123456789abcdef012345"
+	JWTSecret      = "test-jwt-secret-0123456789abcdef012"
+	IdentitySecret = "test-identity-secret-0123456789abcd"
+	WebhookSecret  = "whsec_dGVzdC13ZWJob29rLXNlY3JldC0wMTIzNDU2Nzg5"
 )
 
 // Build compiles the doorbuster binary into the directory "dir", and returns the path of the binary.
@@ -55,6 +56,7 @@ func (i Installation) Launch(command string, env ...string) (*Doorbuster, error)
 		"DOORBUSTER_ADMIN_KEY=" + AdminKey,
 		"DOORBUSTER_API_KEY=" + APIKey,
 		"DOORBUSTER_JWT_SECRET=" + JWTSecret,
+		"DOORBUSTER_IDENTITY_SECRET=" + IdentitySecret,
 	}
 	p, err := Start(i.Dir, slices.Concat(defaults, i.Env, env), i.Binary, command)
 	return &Doorbuster{Process: p, DoorURL: "http://" + door, AdminURL: "http://" + admin}, err

@@ -29,6 +29,8 @@ const (
 
 // Sender sends webhook requests to one URL.
 type Sender struct {
+	Types sale.EventTypes // the types of events that the receiver wants
+
 	url     string
 	signers []*standard.Webhook
 	client  *http.Client
@@ -51,7 +53,7 @@ func New(url string, secrets ...string) (*Sender, error) {
 		// response to that request would wrongly count as a successful delivery.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	return &Sender{url: url, signers: signers, client: client}, nil
+	return &Sender{Types: sale.DefaultEvents, url: url, signers: signers, client: client}, nil
 }
 
 // Send posts a body from [Pack]. It returns nil only if the receiver has answered with a 2xx status.
@@ -132,7 +134,7 @@ func encodeToFit(event wire.Event) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(bodyStart)+len(text)+len(bodyEnd) <= MaxBody {
+		if len(bodyStart)+len(text)+len(bodyEnd) <= MaxBody || len(event.Order.Payments) == 0 {
 			return text, nil
 		}
 		payments := event.Order.Payments

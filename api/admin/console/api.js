@@ -119,13 +119,6 @@ function keepLargeNumbersExact(_key, value, context) {
   return context?.source ?? value;
 }
 
-/** @returns {Promise<Sale[]>} The sales, without their items. */
-export async function fetchSales() {
-  /** @type {Schemas["Sales"]} */
-  const data = await callApi(apiPath("sales") + "?brief=true");
-  return data.sales;
-}
-
 /**
  * @param {string} slug
  * @returns {Promise<Sale>}

@@ -80,10 +80,7 @@ export function askToBlock(slug, buyers, remark = "") {
     ],
     confirm: "Block",
     submit: async () => {
-      for (let i = 0; i < buyers.length; i += REQUESTS_AT_ONCE) {
-        const some = buyers.slice(i, i + REQUESTS_AT_ONCE);
-        await Promise.all(some.map((buyer) => callApi(apiPath("sales", slug, "blocked", buyer), "PUT")));
-      }
+      await blockEach(buyers, "sales", slug, "blocked");
       showOutcome(`Blocked: ${formatIds(buyers)}.`);
     },
   });
@@ -110,4 +107,15 @@ export function askWhomToBlock(slug) {
  */
 export function unblock(slug, buyer) {
   return callApi(apiPath("sales", slug, "blocked", buyer), "DELETE");
+}
+
+/**
+ * @param {string[]} buyers
+ * @param {...string} list The path of the list of blocked buyers.
+ */
+export async function blockEach(buyers, ...list) {
+  for (let i = 0; i < buyers.length; i += REQUESTS_AT_ONCE) {
+    const some = buyers.slice(i, i + REQUESTS_AT_ONCE);
+    await Promise.all(some.map((buyer) => callApi(apiPath(...list, buyer), "PUT")));
+  }
 }

@@ -170,7 +170,7 @@ export function navigate(...route) {
 }
 
 /** @param {string[]} route */
-function routeToHash(route) {
+export function routeToHash(route) {
   return "#/" + route.map(encodeURIComponent).join("/");
 }
 

@@ -3,9 +3,9 @@
 import { el, updateChildren } from "./dom.js";
 import { LABELS } from "./format.js";
 
-/** @import { Currency } from "./api.js" */
+/** @import { Currency, Schemas } from "./api.js" */
 
-/** @typedef {string | number | boolean | string[] | undefined} Value */
+/** @typedef {string | number | boolean | string[] | Record<string, string> | Schemas["Limit"][] | undefined} Value */
 /** @typedef {{label?: string, hint?: string, optional?: boolean}} Options */
 
 let nextFieldId = 0;
@@ -114,6 +114,44 @@ export function readFields(fields) {
 export function textField(name, value, options = {}) {
   const input = el("input", { value: value ?? "", autocomplete: "off" });
   return new Field(name, input, (text) => (text === value ? text : text.trim()), options);
+}
+
+/**
+ * Creates an optional field for a text with several lines.
+ * @param {string} name
+ * @param {string | undefined} value
+ * @param {Options} options
+ */
+export function longTextField(name, value, options) {
+  const input = el("textarea", { rows: 3, value: value ?? "" });
+  return new Field(name, input, (text) => text.trim(), { optional: true, ...options });
+}
+
+/**
+ * Creates a field for the metadata of a sale or an item. Each line has the form "key = value".
+ * @param {Record<string, string>} metadata
+ */
+export function metadataField(metadata = {}) {
+  const lines = Object.entries(metadata).map(([key, text]) => `${key} = ${text}`);
+  const input = el("textarea", { rows: 2, value: lines.join("\n") });
+  const initial = input.value;
+  /** @param {string} text */
+  function parse(text) {
+    if (text === initial) return metadata;
+    const entries = text
+      .split("\n")
+      .filter((line) => line.trim())
+      .map((line) => {
+        const [, key, value] = /^\s*([^=]*[^=\s])\s*=(.*)$/.exec(line) ?? [];
+        if (!key) throw new Error("Write each line as a key, “=” and a value, such as seller = acme.");
+        return [key, value.trim()];
+      });
+    if (new Map(/** @type {[string, string][]} */ (entries)).size < entries.length)
+      throw new Error("A key is used twice.");
+    return Object.fromEntries(entries);
+  }
+  const hint = "Buyers never see this. Example: seller = acme";
+  return new Field("metadata", input, parse, { optional: true, hint });
 }
 
 /**

@@ -58,6 +58,12 @@ export function formatIds(ids) {
 export const LABELS = {
   slug: "Short name",
   title: "Title",
+  description: "Description",
+  image_url: "Picture",
+  metadata: "Metadata",
+  listed: "Show in the public calendar",
+  limits: "Limits by identity or series",
+  regular_price_minor: "Regular price",
   currency: "Currency",
   starts_at: "Start",
   ends_at: "End",

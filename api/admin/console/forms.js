@@ -11,6 +11,9 @@ import { LABELS, formatErrorMessage } from "./format.js";
 const OPENING_MS = 700;
 const REFRESH_MS = 1000;
 
+/** @type {Record<string, Value>} The value that a field has if the API leaves it out. For other fields, it is "". */
+const EMPTY_VALUES = { pools: [], limits: [], metadata: {}, regular_price_minor: 0 };
+
 /**
  * If the error message starts with the name of a field, this function shows the message beside that field and returns
  * true.
@@ -158,12 +161,20 @@ export function openEditDialog({ title, text, fields, original, load, formatValu
    * @param {string} name
    * @returns {Value}
    */
-  const valueOf = (object, name) => /** @type {Value} */ (Reflect.get(object, name)) ?? (name === "pools" ? [] : "");
+  const valueOf = (object, name) => /** @type {Value} */ (Reflect.get(object, name)) ?? EMPTY_VALUES[name] ?? "";
   /** The value of each field that the user has last been shown. */
   const seen = new Map(fields.map(({ name }) => [name, valueOf(original, name)]));
   /** @type {Set<Field>} */
   const sent = new Set();
   let current = original;
+
+  /**
+   * @param {string} name
+   * @param {Value} value
+   */
+  function differs(name, value) {
+    return JSON.stringify(valueOf(current, name)) !== JSON.stringify(value);
+  }
 
   /** @param {Field[]} changed */
   async function saveIfUnchanged(changed) {
@@ -173,9 +184,6 @@ export function openEditDialog({ title, text, fields, original, load, formatValu
     } catch (error) {
       if (codeOf(error) !== "changed_since") throw error;
       current = await load();
-      const differs = (/** @type {string} */ name, /** @type {Value} */ value) => {
-        return JSON.stringify(valueOf(current, name)) !== JSON.stringify(value);
-      };
       // A field may already have the user's value, for example if the response to an earlier attempt was lost.
       const unsaved = changed.filter(({ name }) => differs(name, changes[name]));
       const conflicts = unsaved.filter(({ name }) => differs(name, seen.get(name)));
@@ -200,7 +208,7 @@ export function openEditDialog({ title, text, fields, original, load, formatValu
   }
 
   function textWithOtherChanges() {
-    const others = fields.filter(({ name }) => String(valueOf(current, name)) !== String(valueOf(original, name)));
+    const others = fields.filter(({ name }) => differs(name, valueOf(original, name)));
     const list = others.map(({ name }) => `${LABELS[name]} is now ${formatValue(name, valueOf(current, name))}`);
     const warning = el("span", { className: "warning" }, `Changed since you opened this form: ${list.join("; ")}.`);
     return [...text, others.length > 0 ? warning : ""];

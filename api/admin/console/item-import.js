@@ -158,7 +158,7 @@ function faultList(faults) {
 function itemsPreview(items, currency) {
   const units = items.reduce((sum, item) => sum + item.stock, 0);
   const shown = items.length > ROWS_SHOWN ? ` The first ${ROWS_SHOWN} items are shown.` : "";
-  const columns = ["SKU", "Name", "Price", "Stock", "Limit per buyer", "Pools"];
+  const columns = ["SKU", "Name", "Price", "Stock", "Limit per buyer", "Pools", "Also read"];
   const rows = items
     .slice(0, ROWS_SHOWN)
     .map((item) => [
@@ -168,6 +168,13 @@ function itemsPreview(items, currency) {
       formatCount(item.stock),
       item.limit_per_buyer ? formatCount(item.limit_per_buyer) : "",
       item.pools?.join(", ") ?? "",
+      [
+        item.regular_price_minor ? `regular price ${formatMoney(item.regular_price_minor, currency)}` : "",
+        item.image_url ? "picture" : "",
+        item.metadata ? "metadata" : "",
+      ]
+        .filter(Boolean)
+        .join(", "),
     ]);
   return [
     el("p", {}, `${pluralize(items.length, "item")}, with ${pluralize(units, "unit")}.${shown}`),

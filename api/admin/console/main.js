@@ -3,6 +3,7 @@
 
 import { apiPath, callApi } from "./api.js";
 import { refreshHealth, showOutcome, showStale } from "./banners.js";
+import { blockedView } from "./blocked-everywhere.js";
 import { logView } from "./change-log.js";
 import { auditView, doctorView } from "./diagnostics.js";
 import { el, link, updateChildren } from "./dom.js";
@@ -61,7 +62,8 @@ async function loadView(hash) {
   if (kind === "orders") return orderView(name, isOperator);
   if (kind === "search") return searchView(name);
   if (kind === "doctor") return doctorView();
-  return salesView(isOperator);
+  if (kind === "blocked") return blockedView(isOperator);
+  return salesView(isOperator, kind === "list" ? [name, part, ...filters] : []);
 }
 
 /** @returns {View} */

@@ -1,6 +1,7 @@
 // The view of one order, with the buttons for customer support.
 
 import { fetchOrder, fetchSale } from "./api.js";
+import { askToBlockEverywhere, unblockEverywhere } from "./blocked-everywhere.js";
 import { askToBlock, unblock } from "./buyers.js";
 import { historyTable } from "./change-log.js";
 import { actionButton, badge, el, link, muted, numeric, section, statCards, table, updateChildren } from "./dom.js";
@@ -53,6 +54,8 @@ export async function orderView(id, isOperator) {
     pay: () => askToRecordPayment(order, sale),
     block: () => askToBlock(sale.slug, [order.buyer]),
     unblock: () => unblock(sale.slug, order.buyer),
+    blockEverywhere: () => askToBlockEverywhere([order.buyer]),
+    unblockEverywhere: () => unblockEverywhere(order.buyer),
     erase: () => askToEraseBuyer(order.buyer),
     refunded: (reference) => askToRecordRefund(order, reference, sale),
   };
@@ -68,6 +71,8 @@ function buttonsFor(order, sale) {
   if (Number(order.balance_minor) > 0) buttons.push(actionButton("pay", "Record a payment", "", "primary"));
   if (mayChange(order)) buttons.push(actionButton("change", "Change items"));
   if (mayCancel(order)) buttons.push(actionButton("cancel", "Cancel order"));
+  if (order.buyer_blocked_everywhere) buttons.push(actionButton("unblockEverywhere", "Unblock in all sales"));
+  else if (!order.buyer_erased) buttons.push(actionButton("blockEverywhere", "Block in all sales"));
   if (sale.state === "closed") {
     return order.buyer_erased ? buttons : [...buttons, actionButton("erase", "Erase buyer", "", "danger")];
   }
@@ -105,8 +110,9 @@ function balanceStats(order, sale) {
 }
 
 /** @param {OrderDetails} order */
-function buyerLink({ buyer, buyer_blocked: blocked }) {
-  return el("span", {}, link(buyer, "search", buyer), " ", blocked ? badge("blocked") : "");
+function buyerLink({ buyer, buyer_blocked: blocked, buyer_blocked_everywhere: everywhere }) {
+  const label = everywhere ? badge("blocked", "blocked in all sales") : blocked ? badge("blocked") : "";
+  return el("span", {}, link(buyer, "search", buyer), " ", label);
 }
 
 /** @param {OrderDetails} order */

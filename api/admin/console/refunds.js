@@ -11,6 +11,7 @@ import { askToRecordRefund, hasRefundDue } from "./payments.js";
 /** @type {Record<NonNullable<Payment["reason"]>, string>} */
 const REASONS = {
   duplicate: "paid twice",
+  limit: "the payer has reached one of the sale's limits",
   late: "paid too late",
   waiting: "paid while the order was on the waiting list",
   expired: "the order was only partly paid when it expired",

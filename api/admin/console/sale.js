@@ -13,6 +13,7 @@ import { formatSetting } from "./settings-fields.js";
 import { stockActions } from "./stock-actions.js";
 import { isGateKnown, itemsTable, poolsTable } from "./stock-tables.js";
 import { waitlistSection } from "./waitlist.js";
+import { askToSkipEvent, webhookAlarm } from "./webhook.js";
 
 /** @import { Sale, Schemas } from "./api.js" */
 /** @import { View } from "./dom.js" */
@@ -67,7 +68,7 @@ export async function saleView(slug, isOperator) {
     const [fresh, activity] = await Promise.all([fetchSale(slug), callApi(apiPath("sales", slug, "activity"))]);
     sale = fresh;
     updateChildren(panes.heading, ...saleHeading(sale, isOperator));
-    updateChildren(panes.alarm, ...alarms(sale));
+    updateChildren(panes.alarm, ...alarms(sale), webhookAlarm(sale, isOperator));
     updateChildren(panes.totals, saleStats(sale));
     const waitlist = waitlistSection(sale, mayChange());
     updateChildren(panes.waitlist, ...(waitlist ? [waitlist] : []));
@@ -120,6 +121,7 @@ export async function saleView(slug, isOperator) {
       ...saleActions(() => sale),
       ...stockActions(() => sale),
       cancelMany: () => askToCancelMany(sale),
+      skipEvent: (id) => askToSkipEvent(slug, id),
       block: () => askWhomToBlock(slug),
       unblock: (buyer) => unblock(slug, buyer),
     },
@@ -182,6 +184,11 @@ function settingsSection(sale) {
     "hidden",
     "buyer_metadata",
     "paused",
+    "listed",
+    "limits",
+    "image_url",
+    "metadata",
+    "description",
   ]);
   const rows = names.map((name) => {
     return el("div", {}, el("dt", {}, LABELS[name]), el("dd", {}, formatSetting(name, sale[name], sale)));

@@ -1,6 +1,6 @@
 // The search view, which finds orders by buyer ID, payment reference or order ID.
 
-import { apiPath, callApi, fetchOrder, fetchSale, fetchSales } from "./api.js";
+import { apiPath, callApi, fetchOrder, fetchSale } from "./api.js";
 import { badge, el, link, numeric, table } from "./dom.js";
 import { formatLines, formatMoney, formatTime } from "./format.js";
 
@@ -10,6 +10,7 @@ import { formatLines, formatMoney, formatTime } from "./format.js";
 /** @typedef {(order: Order) => Sale} SaleFinder */
 
 const ORDER_ID = /^[a-z0-9-]+\.[\w-]{30}$/;
+const REQUESTS_AT_ONCE = 4;
 
 /**
  * @param {string} text
@@ -28,12 +29,12 @@ export async function searchView(text) {
  * @returns {Promise<SaleFinder>}
  */
 async function fetchSaleFinder(orders) {
-  const sales = await fetchSales();
-  const bySlug = new Map(sales.map((sale) => [sale.slug, sale]));
-  for (const order of orders) {
-    // The list of sales leaves out the temporary sales that `doorbuster rehearse` creates for load tests. If an order
-    // belongs to such a sale, fetch that sale separately.
-    if (!bySlug.has(order.sale)) bySlug.set(order.sale, await fetchSale(order.sale));
+  const slugs = [...new Set(orders.map((order) => order.sale))];
+  /** @type {Map<string, Sale>} */
+  const bySlug = new Map();
+  for (let i = 0; i < slugs.length; i += REQUESTS_AT_ONCE) {
+    const sales = await Promise.all(slugs.slice(i, i + REQUESTS_AT_ONCE).map(fetchSale));
+    for (const sale of sales) bySlug.set(sale.slug, sale);
   }
   return (order) => /** @type {Sale} */ (bySlug.get(order.sale));
 }

@@ -1,7 +1,18 @@
 // The form fields for a sale's settings, for an item and for a pool.
 
-import { checkboxField, integerField, listField, minutesField, moneyField, textField, timeField } from "./fields.js";
+import {
+  checkboxField,
+  integerField,
+  listField,
+  longTextField,
+  metadataField,
+  minutesField,
+  moneyField,
+  textField,
+  timeField,
+} from "./fields.js";
 import { formatMoney, formatTime, pluralize } from "./format.js";
+import { formatLimits, limitsField } from "./limits-field.js";
 
 /** @import { Currency, NewItem, Sale, Schemas } from "./api.js" */
 /** @import { Value } from "./fields.js" */
@@ -46,6 +57,11 @@ export function settingsFields(settings) {
     checkboxField("show_stock", settings.show_stock),
     checkboxField("hidden", settings.hidden),
     checkboxField("buyer_metadata", settings.buyer_metadata),
+    checkboxField("listed", settings.listed),
+    longTextField("description", settings.description, { hint: "Buyers see this text." }),
+    pictureField(settings.image_url),
+    metadataField(settings.metadata),
+    limitsField(settings.limits),
   ];
 }
 
@@ -61,7 +77,15 @@ export function itemFields(item, currency) {
     integerField("stock", item.stock),
     integerField("limit_per_buyer", item.limit_per_buyer, { optional: true }),
     listField("pools", item.pools, {}),
+    moneyField("regular_price_minor", item.regular_price_minor, currency, { optional: true }),
+    pictureField(item.image_url),
+    metadataField(item.metadata),
   ];
+}
+
+/** @param {string | undefined} address */
+function pictureField(address) {
+  return textField("image_url", address, { optional: true, hint: "The picture's address, starting with https://" });
 }
 
 /** @param {Partial<Schemas["NewPool"]>} pool */
@@ -76,9 +100,17 @@ export function poolFields(pool) {
  * @param {Currency} currency
  */
 export function formatSetting(name, value, currency) {
+  if (name === "limits" && Array.isArray(value)) return formatLimits(/** @type {Schemas["Limit"][]} */ (value));
+  if (name === "metadata" && typeof value === "object") {
+    return (
+      Object.entries(value)
+        .map(([key, text]) => `${key} = ${text}`)
+        .join(", ") || "none"
+    );
+  }
   const text = name.endsWith("_at") && !value ? "none" : String(value ?? "none");
   const isNumber = /^\d+$/.test(text);
-  if (name === "price_minor" && isNumber) return formatMoney(text, currency);
+  if (name.endsWith("price_minor") && isNumber) return formatMoney(text, currency);
   if (name === "limit_per_buyer" && text === "0") return "no limit";
   if (name.endsWith("_seconds") && isNumber) {
     const seconds = Number(text);

@@ -42,3 +42,25 @@ export function setChildren(parent, children) {
   }
   parent.hidden = children.length === 0;
 }
+
+/**
+ * Creates a picture that stays hidden until it has an address, and that hides again if it cannot be loaded. The picture
+ * has no text for screen readers, because a title or a name is always next to it.
+ * @param {string} part
+ */
+export function createPicture(part) {
+  const picture = createNode("img", { part, alt: "", hidden: "", loading: "lazy", referrerpolicy: "no-referrer" });
+  picture.onerror = () => (picture.hidden = true);
+  return picture;
+}
+
+/**
+ * @param {HTMLImageElement} picture
+ * @param {string} address
+ */
+export function setPicture(picture, address = "") {
+  if ((picture.getAttribute("src") ?? "") === address) return;
+  picture.hidden = !address;
+  if (address) picture.src = address;
+  else picture.removeAttribute("src");
+}

@@ -3,6 +3,8 @@
 export interface Item {
   sku: string;
   name: string;
+  image_url?: string;
+  regular_price_minor?: number;
   price_minor: number;
   limit_per_buyer: number;
   paused: boolean;
@@ -14,6 +16,8 @@ export interface Item {
 export interface Sale {
   slug: string;
   title: string;
+  description?: string;
+  image_url?: string;
   currency: string;
   currency_decimals: number;
   state: "scheduled" | "open" | "paused" | "ended" | "closed";

@@ -3,7 +3,7 @@
 /** @import { Order, Sale, TokenSource } from "./doorbuster.js" */
 /** @import { Scene } from "./scene.js" */
 import { Client, Refusal, decodeClaims, doorUrl } from "./client.js";
-import { createNode, setText } from "./dom.js";
+import { createNode, createPicture, setPicture, setText } from "./dom.js";
 import { DrawInfo } from "./draw-info.js";
 import { allowance, byUrgency, isInProgress, orderState, salePhase } from "./facts.js";
 import { ItemPicker } from "./item-picker.js";
@@ -30,7 +30,9 @@ class SaleElement extends Base {
   /** @type {Record<string, string> | undefined} */
   metadata = Reflect.get(this, "metadata");
 
+  #picture = createPicture("picture");
   #title = createNode("h2", { part: "title" });
+  #description = createNode("p", { part: "description", dir: "auto" });
   #clock = createNode("p", { role: "timer", part: "clock" });
   #status = createNode("p", { role: "status", part: "status" });
   #trouble = createNode("p", { role: "status", part: "trouble" });
@@ -65,8 +67,9 @@ class SaleElement extends Base {
   constructor() {
     super();
     const root = this.attachShadow({ mode: "open" });
-    const parts = [this.#title, this.#clock, this.#status, this.#signIn, this.#trouble, this.#alert, this.#body];
-    root.append(createNode("div", { class: "stack" }, ...parts));
+    const about = [this.#picture, this.#title];
+    const parts = [this.#clock, this.#status, this.#signIn, this.#trouble, this.#alert, this.#body];
+    root.append(createNode("div", { class: "stack" }, ...about, ...parts, this.#description));
     adoptStyles(root);
     this.#guard = new TapGuard(root);
     this.#again.onclick = () => {
@@ -175,6 +178,8 @@ class SaleElement extends Base {
     this.#nextTick = setTimeout(() => this.#render(), Math.min(TICK_MS, untilChange + 1));
 
     setText(this.#title, sale?.title ?? "");
+    setPicture(this.#picture, sale?.image_url);
+    setText(this.#description, sale?.description ?? "");
     const trouble = purchase.broken ? "broken" : purchase.reconnecting ? "reconnecting" : "";
     setText(this.#trouble, trouble && translator.text(trouble));
     const signInUrl = purchase.tokenProblem === "unauthenticated" ? (this.getAttribute("sign-in") ?? "") : "";

@@ -2,7 +2,7 @@
 
 /** @import { Item } from "./doorbuster.js" */
 /** @import { Scene } from "./scene.js" */
-import { createNode, setText } from "./dom.js";
+import { createNode, createPicture, setPicture, setText } from "./dom.js";
 
 export const MAX_QUANTITY = 10000;
 
@@ -10,6 +10,8 @@ export class ItemRow {
   #name = createNode("bdi");
   #state = createNode("small", { part: "availability" });
   #price = createNode("span", { part: "price" });
+  #regularPrice = createNode("small", { part: "regular-price" });
+  #picture = createPicture("item-picture");
   /** How many more units of this item the buyer may order. */
   allowed = Infinity;
 
@@ -27,9 +29,10 @@ export class ItemRow {
       "span",
       { class: "item-text" },
       createNode("span", {}, this.#name, this.#state),
-      this.#price,
+      createNode("span", { class: "prices" }, this.#price, this.#regularPrice),
     );
-    this.node = createNode("label", { part: "item" }, ...(type === "radio" ? [this.input, text] : [text, this.input]));
+    const children = type === "radio" ? [this.input, this.#picture, text] : [this.#picture, text, this.input];
+    this.node = createNode("label", { part: "item" }, ...children);
   }
 
   get isChosen() {
@@ -64,6 +67,10 @@ export class ItemRow {
     this.input.disabled = this.isUnavailable && !this.isChosen;
     setText(this.#name, item.name);
     setText(this.#price, scene.translator.money(item.price_minor, scene.sale));
+    const { regular_price_minor: regular = 0 } = item;
+    const price = regular > item.price_minor && scene.translator.money(regular, scene.sale);
+    setText(this.#regularPrice, price ? scene.translator.text("regularPrice", { price }) : "");
+    setPicture(this.#picture, item.image_url);
     setText(this.#state, this.#availability(scene));
   }
 

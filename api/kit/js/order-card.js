@@ -71,7 +71,8 @@ export class OrderCard {
     setText(this.#result, drawResult(order, state, scene));
     setText(this.#heading, translator.text(state));
     const names = order.lines.map((line) => `${line.quantity} × ${itemOf(line.sku, sale)?.name ?? line.sku}`);
-    const textKey = isSummary ? "alsoYours" : isFree ? "freeText" : `${state}Text`;
+    const usualKey = order.reason === "limit_reached" ? "failedLimitText" : `${state}Text`;
+    const textKey = isSummary ? "alsoYours" : isFree ? "freeText" : usualKey;
     setText(this.#text, translator.text(textKey, { lines: names.join(", ") }));
     setText(this.#money, moneyText(order, scene));
     setText(this.#position, state === "waiting" ? positionText(order, scene) : "");

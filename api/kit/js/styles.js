@@ -42,6 +42,11 @@ a { color: inherit; }
 }
 [role="alert"]:empty, [role="status"]:empty { position: absolute; padding: 0; }
 
+[part~="picture"] { width: 100%; aspect-ratio: 4 / 3; object-fit: contain; border-radius: calc(var(--radius) / 1.5); }
+[part~="item-picture"] { flex: none; width: 3rem; height: 3rem; object-fit: contain; }
+[part~="description"] { white-space: pre-line; }
+.prices { text-align: end; }
+
 [part~="items"] { gap: 0.5rem; }
 [part~="item"], .row { display: flex; flex-wrap: wrap; align-items: center; gap: 0.25rem min(0.75rem, 3vw); }
 .row > :first-child, .item-text { flex: 1 1 6.5rem; min-width: 0; }

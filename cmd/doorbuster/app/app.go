@@ -30,6 +30,7 @@ const StopTimeout = 14 * time.Second
 type Config struct {
 	Stores
 	Admin
+	Identities
 	Door   *Door   // nil if the process runs no door
 	Worker *Worker // nil if the process runs no worker
 
@@ -87,7 +88,11 @@ func (a *App) start(ctx context.Context) (err error) {
 	if a.stores, err = Connect(ctx, c.Stores, c.SQLite, c.Log); err != nil {
 		return err
 	}
-	for _, part := range []func() error{a.startWorker, a.startDoor, a.startAdmin} {
+	if err := a.checkIdentitySecret(ctx); err != nil {
+		return err
+	}
+	startDoor := func() error { return a.startDoor(ctx) }
+	for _, part := range []func() error{a.startWorker, startDoor, a.startAdmin} {
 		if err := part(); err != nil {
 			return err
 		}
@@ -152,7 +157,7 @@ func (a *App) startWorker() error {
 	return err
 }
 
-func (a *App) startDoor() (err error) {
+func (a *App) startDoor(ctx context.Context) (err error) {
 	c := a.config
 	if c.Door == nil {
 		return nil
@@ -164,6 +169,9 @@ func (a *App) startDoor() (err error) {
 		Log:       c.Log,
 		MaxQueued: c.Door.MaxQueued,
 	})
+	if err := a.intake.LoadBlockList(ctx); err != nil {
+		return err
+	}
 	a.door, err = api.New(api.Config{
 		Store:        a.stores.Store,
 		Intake:       a.intake,
@@ -171,6 +179,7 @@ func (a *App) startDoor() (err error) {
 		Log:          c.Log,
 		Version:      c.Version,
 		APIKeys:      a.secrets.api,
+		IdentityKey:  c.identityKey(),
 		BuyerRate:    c.Door.BuyerRate,
 		Origins:      c.Door.origins(),
 		MaxLongPolls: a.connectionBudget.LongPolls,
@@ -195,15 +204,16 @@ func (a *App) startAdmin() error {
 		return nil
 	}
 	config := admin.Config{
-		Store:      a.stores.Store,
-		Queue:      a.stores.Queue,
-		Servers:    a.stores.Servers,
-		Metrics:    a.stores.Metrics,
-		Log:        a.config.Log,
-		Version:    a.config.Version,
-		AdminKeys:  a.secrets.admin,
-		ViewerKeys: a.secrets.viewer,
-		DoorURL:    a.config.DoorURL,
+		Store:       a.stores.Store,
+		Queue:       a.stores.Queue,
+		Servers:     a.stores.Servers,
+		Metrics:     a.stores.Metrics,
+		Log:         a.config.Log,
+		Version:     a.config.Version,
+		AdminKeys:   a.secrets.admin,
+		ViewerKeys:  a.secrets.viewer,
+		IdentityKey: a.config.identityKey(),
+		DoorURL:     a.config.DoorURL,
 	}
 	if a.config.Door != nil {
 		config.JWKSURL = a.config.Door.JWKSURL

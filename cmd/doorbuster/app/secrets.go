@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -19,6 +20,7 @@ func (c Config) readSecrets() (secrets, error) {
 		admin:  r.read("DOORBUSTER_ADMIN_KEY", c.AdminKey, c.AdminKeys),
 		viewer: r.read("DOORBUSTER_VIEWER_KEY", c.ViewerKey, c.ViewerKeys),
 	}
+	r.read("DOORBUSTER_IDENTITY_SECRET", c.IdentitySecret, "")
 	if c.Door != nil {
 		s.api = r.read("DOORBUSTER_API_KEY", c.Door.APIKey, c.Door.APIKeys)
 		s.jwt = r.read("DOORBUSTER_JWT_SECRET", c.Door.JWTSecret, c.Door.JWTSecrets)
@@ -78,4 +80,19 @@ func (r *secretReader) check(where, secret string) {
 
 func (r *secretReader) addError(format string, args ...any) {
 	r.errs = append(r.errs, fmt.Errorf(format, args...))
+}
+
+func (i Identities) identityKey() sale.IdentityKey { return sale.NewIdentityKey(i.IdentitySecret) }
+
+// checkIdentitySecret stops a door that could not compare new identities with the identities in a live sale.
+func (a *App) checkIdentitySecret(ctx context.Context) error {
+	if a.config.Door == nil {
+		return nil
+	}
+	slug, err := a.stores.Store.BackOffice.SaleWithOtherSecret(ctx, a.config.identityKey())
+	if slug != "" {
+		return fmt.Errorf("DOORBUSTER_IDENTITY_SECRET must be the secret with which the sale %s was created; "+
+			"you can change the secret after all sales with limits by identity have closed", slug)
+	}
+	return err
 }

@@ -18,6 +18,13 @@ type Stores struct {
 	RedisMode store.RedisMode `env:"DOORBUSTER_REDIS_MODE" default:"single" help:"How Redis is deployed: 'single', 'sentinel' or 'cluster'"`
 }
 
+// Identities contains the setting that the door and the admin listener need for limits by identity.
+//
+//nolint:lll // A struct tag cannot be split across lines.
+type Identities struct {
+	IdentitySecret string `env:"DOORBUSTER_IDENTITY_SECRET" placeholder:"SECRET" help:"The secret with which identities, such as phone numbers, are hashed. A sale with a limit by identity needs this secret. Give the same secret to all doors and admin listeners"`
+}
+
 // Door contains the settings of the door, which is the public HTTP server.
 //
 //nolint:lll // A struct tag cannot be split across lines.
@@ -72,4 +79,5 @@ type Admin struct {
 type Worker struct {
 	WebhookURL    string `env:"DOORBUSTER_WEBHOOK_URL" placeholder:"URL" help:"The URL to which the worker sends events about orders and payments. Set this URL together with --webhook-secret. Without these two settings, no webhooks are sent"`
 	WebhookSecret string `env:"DOORBUSTER_WEBHOOK_SECRET" placeholder:"SECRET" help:"The secret with which the worker signs webhooks. The secret must be 'whsec_' followed by base64. To use several secrets, separate them with spaces"`
+	WebhookEvents string `env:"DOORBUSTER_WEBHOOK_EVENTS" placeholder:"TYPES" help:"The types of events that the webhook sends, separated by commas, such as order.unpaid,sale.*. The default is order.*,payment.*"`
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"doorbuster/sale"
 	"doorbuster/store"
 	"doorbuster/worker/webhook"
 )
@@ -108,5 +109,6 @@ func (w *Worker) webhook() (*webhook.Sender, error) {
 		return nil, fmt.Errorf("DOORBUSTER_WEBHOOK_SECRET must be whsec_ followed by at least %d characters "+
 			"of base64; generate a secret with: echo whsec_$(openssl rand -base64 32)", minSecretLength)
 	}
-	return sender, nil
+	sender.Types, err = sale.ParseEventTypes("DOORBUSTER_WEBHOOK_EVENTS", w.WebhookEvents)
+	return sender, err
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"time"
 
@@ -36,9 +37,9 @@ func (c Client) Sale(ctx context.Context, slug string) (wire.Sale, error) {
 	return Get[wire.Sale](ctx, c, Path("sales", slug))
 }
 
-// Sales lists the sales, without their items.
-func (c Client) Sales(ctx context.Context) (wire.Sales, error) {
-	return Get[wire.Sales](ctx, c, Path("sales")+"?brief=true")
+// Sales lists the sales that match the query, without their items.
+func (c Client) Sales(ctx context.Context, query url.Values) (wire.Sales, error) {
+	return Get[wire.Sales](ctx, c, Path("sales")+"?brief=true&"+query.Encode())
 }
 
 // Audit asks the server to check that a sale's data is consistent.

@@ -11,22 +11,25 @@ type Signer struct {
 	Secret                            string
 	Issuer, Audience, ClientID, Scope string
 	Chances                           int64 // the buyer's weight in a draw; if 0, the token has no "chances" claim
+	Identities                        map[string]string
 	Lifetime                          time.Duration
 }
 
 type tokenClaims struct {
-	ClientID string `json:"client_id,omitempty"`
-	Scope    string `json:"scope,omitempty"`
-	Chances  int64  `json:"chances,omitempty"`
+	ClientID   string            `json:"client_id,omitempty"`
+	Scope      string            `json:"scope,omitempty"`
+	Chances    int64             `json:"chances,omitempty"`
+	Identities map[string]string `json:"identities,omitempty"`
 	jwt.RegisteredClaims
 }
 
 // Token returns a token for the buyer.
 func (s Signer) Token(buyer string) string {
 	claims := tokenClaims{
-		ClientID: s.ClientID,
-		Scope:    s.Scope,
-		Chances:  s.Chances,
+		ClientID:   s.ClientID,
+		Scope:      s.Scope,
+		Chances:    s.Chances,
+		Identities: s.Identities,
 		RegisteredClaims: jwt.RegisteredClaims{
 			Subject:   buyer,
 			Issuer:    s.Issuer,

@@ -87,7 +87,7 @@ func (r *dropRun) runBuyer(ctx context.Context, v *Visitor, n int) error {
 	answer := sendWithRetries(ctx, func() string { return v.Order(order) })
 	r.markTime(&r.result.Answered)
 	switch answer {
-	case string(sale.SoldOut):
+	case string(sale.SoldOut), string(sale.LimitReached):
 		return nil
 	case Accepted, OK:
 		return r.completeOrder(ctx, v, order.Bearer)

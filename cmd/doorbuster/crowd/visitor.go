@@ -114,6 +114,14 @@ func (v *Visitor) Browse(slug string) string {
 	return v.send(Browsing)
 }
 
+// Get sends a GET request as a browser would, and so accepts a compressed response. It returns the door's error code,
+// or the constant [OK] or [NoAnswer].
+func (v *Visitor) Get(path, bearer string) string {
+	v.prepare(http.MethodGet, bearer, path)
+	v.request.Header.Set("Accept-Encoding", "gzip")
+	return v.send(Browsing)
+}
+
 // Field searches the latest response for a JSON string field with the given name, and returns the first value found.
 // Field does not decode escape sequences. So use it only for simple fields, such as "id", "status" and "code".
 func (v *Visitor) Field(name string) string {

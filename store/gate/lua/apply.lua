@@ -4,7 +4,7 @@
 -- Only the units of a stored hold are returned to the stock. So the stock cannot grow by mistake when a journal entry
 -- is repeated, or when Redis has lost an order that was not in the ledger yet.
 --
--- Shared files to include: stocks.lua usage.lua waitlist.lua escrows.lua
+-- Shared files to include: stocks.lua usage.lua waitlist.lua escrows.lua limits.lua
 --
 -- A journal entry is identified by its number together with a random string, called its token.
 --
@@ -47,6 +47,9 @@ end
 local function apply_settings(fields, values)
   for i = 1, #fields do
     call('HSET', META, fields[i], values[i])
+    if fields[i] == 'settings' then
+      read_settings(gate, values[i])
+    end
   end
 end
 
@@ -192,6 +195,39 @@ local function replace_order(key, status, buyer, hold, old_record)
   return previous
 end
 
+local identity_changes = {} -- maps an identity to the number of units to add to IDENTITIES
+
+local function count_identities(text, status, hold, sign)
+  if COUNTS_AGAINST_LIMITS[status] then
+    for identity in string.gmatch(text, '%S+') do
+      identity_changes[identity] = (identity_changes[identity] or 0) + sign * hold.quantity
+    end
+  end
+end
+
+-- Moves an order's units in the counts by identity. `old_record` is false if the gate has not stored the order yet.
+local function recount_identities(order, status, hold, old_record)
+  local identities = stored_identities(order)
+  if old_record then
+    local _, old_status, _, old_text = parse_header(old_record)
+    local old_identities, old_hold = stored_identities(old_record), holds[old_text]
+    if old_identities == identities and old_hold == hold and
+      COUNTS_AGAINST_LIMITS[old_status] == COUNTS_AGAINST_LIMITS[status] then
+      return
+    end
+    count_identities(old_identities, old_status, old_hold, -1)
+  end
+  count_identities(identities, status, hold, 1)
+end
+
+local function write_identities()
+  for identity, units in pairs(identity_changes) do
+    if units ~= 0 and call('HINCRBY', IDENTITIES, identity, digits(units)) == 0 then
+      call('HDEL', IDENTITIES, identity)
+    end
+  end
+end
+
 local function with_kept_metadata(key, order, old_record)
   local before, after = match(order, '^([^\n]*\n[^\n]*\n)=(\n.*)')
   if not before then
@@ -221,6 +257,9 @@ local function apply_orders(keys, orders)
     if status == 'waiting' then
       set_on_waitlist(order, key, hold, true)
     end
+    if gate.limits ~= '' then
+      recount_identities(order, status, hold, old_record)
+    end
     new_orders[key] = previous .. '\t' .. order
     add_pair(order_writes, key, new_orders[key])
   end
@@ -228,6 +267,7 @@ local function apply_orders(keys, orders)
   call_in_chunks('HSET', BUYERS, buyer_writes)
   call_in_chunks('ZREM', PENDING, recorded)
   write_waitlist()
+  write_identities()
 end
 
 local function apply_escrows(ids)

@@ -1,6 +1,6 @@
 -- Puts units into escrow. The script is idempotent: a second run finds the escrow by its ID and changes nothing.
 --
--- Shared files to include: stocks.lua usage.lua escrows.lua
+-- Shared files to include: stocks.lua usage.lua escrows.lua limits.lua
 --
 -- Arguments:
 --   1. the number of a journal entry that the gate must have applied
@@ -19,6 +19,7 @@
 --   busy         Other escrows currently block this one. Also returned if a requested item or pool was just removed.
 --   sale_limit   The buyer would exceed the sale's limit.
 --   item_limit   The buyer would exceed an item's limit. The SKU follows.
+--   limit        One of the sale's list of limits would be exceeded. The limit's 'by', units and series follow.
 --   sold_out     Too few units are free for the order. The SKU and the item's availability follow.
 --   in_use       The stock cannot be reduced, because too few units are free. The stored counters and settings of
 --                the item or pool follow.
@@ -61,6 +62,12 @@ local function limit_refusal(escrowed)
     if limit > 0 and wanted.units > 0 and (usage.units[wanted.name] or 0) + wanted.units > limit then
       return 'item_limit\t' .. wanted.name
     end
+  end
+  local limits = read_limits()
+  if limits and demand.buyer_units > 0 then
+    local identities, names = parse_identities(limits, demand.identities)
+    local units = read_identity_units(identities)
+    return limits_refusal(limits, demand.buyer_units, identities, names, units, escrowed.identities, usage.total_units)
   end
 end
 

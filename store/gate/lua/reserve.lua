@@ -1,7 +1,7 @@
 -- Reserves units for a batch of order requests. A refused request writes nothing. The script is idempotent: a second
 -- run finds the orders of the first run and returns them with the word 'replay'.
 --
--- Shared files to include: stocks.lua usage.lua escrows.lua
+-- Shared files to include: stocks.lua usage.lua escrows.lua limits.lua
 --
 -- Arguments:
 --   1. the maximum number of queued orders in the sale
@@ -10,20 +10,24 @@
 --   4. the maximum number of waiting orders for one buyer
 --
 -- Each request then adds three arguments: the order's ID without the sale's slug, the buyer, and a text.
+-- If the request has identities, they follow the order's ID in the same argument. First comes the ID of the secret that
+-- has hashed them, and then a space before each identity. The secret's ID is '!' if the identities are malformed.
+--
 -- The text has five lines:
 --   1. the units to reserve, as pairs of SKU and quantity
 --   2. for each SKU, a tab and then the price that the buyer expects, if there is one
---   3. three flags ('0' or '1'), then the permissions (scopes) in the buyer's access token. The flags mean:
+--   3. four flags ('0' or '1'), then the permissions (scopes) in the buyer's access token. The flags mean:
 --        - the shop's backend sent the request
 --        - the backend asked for early access
 --        - the token has an invalid number of chances (this number is the buyer's weight in a draw)
+--        - the buyer is blocked in all sales
 --   4. the order's metadata
 --   5. the order's remaining fields, called its body (see internal/codec/gate.go)
 --
 -- Returns a list that starts with the gate's phase (such as 'building' or 'ready'). If the phase is 'ready', the list
 -- also has one result for each request. A result is one of the words below. Some words come with details, which are
 -- shown in parentheses here and are separated by tabs in the result.
---   reserved        The order was accepted (time, currency, unit prices).
+--   reserved        The order was accepted (the order's stamp, see internal/codec/gate.go).
 --   replay          An order with this ID already exists (the stored order).
 --   sale_not_found  The sale is hidden from this caller.
 --   sale_not_started, sale_ended, sale_paused
@@ -33,6 +37,10 @@
 --   bad_chances     The buyer token's number of chances in the draw is invalid.
 --   too_many_lines  The order has too many pairs of SKU and quantity (the maximum).
 --   sale_limit      The buyer would exceed the sale's limit.
+--   limit           The order would exceed one of the sale's list of limits (the limit's 'by', units and series).
+--   no_identity     The request lacks an identity that the sale requires (the identity's name).
+--   bad_identities  The identities in the buyer's token are malformed.
+--   wrong_key       The identities were not hashed with the sale's secret.
 --   spent           The buyer has too many cancelled, expired and failed orders.
 --   waits_often     The buyer already has the maximum number of waiting orders.
 --   line_full       The waiting list is full.
@@ -76,22 +84,27 @@ local function has_early_scope(scopes)
 end
 
 local function parse_request(text, key)
-  local basket, backend, for_member, bad_chances, scopes, tail_start =
-    match(text, '^([^\n]*\n[^\n]*)\n(.)(.)(.)([^\n]*)\n()')
+  local basket, backend, for_member, bad_chances, blocked, scopes, tail_start =
+    match(text, '^([^\n]*\n[^\n]*)\n(.)(.)(.)(.)([^\n]*)\n()')
   local tail = string.sub(text, tail_start)
   return {
     basket = basket_of(basket, key),
     backend = backend == '1',
     has_early_access = is_early and (for_member == '1' or has_early_scope(scopes)),
     bad_chances = bad_chances == '1',
+    blocked = blocked == '1',
     has_metadata = string.sub(tail, 1, 1) ~= '\n',
     tail = tail,
   }
 end
 
-local keys, buyers, requests, parsed = {}, {}, {}, {}
+local KEY_LENGTH = 30
+local keys, buyers, requests, parsed, identifications = {}, {}, {}, {}, {}
 for i = 1, (#ARGV - 4) / 3 do
   local key, buyer, text = unpack(ARGV, 3 * i + 2, 3 * i + 4)
+  if #key > KEY_LENGTH then
+    key, identifications[i] = string.sub(key, 1, KEY_LENGTH), string.sub(key, KEY_LENGTH + 1)
+  end
   parsed[text] = parsed[text] or parse_request(text, key)
   keys[i] = key
   buyers[i] = buyer
@@ -108,6 +121,20 @@ local escrowed = gate.escrows and sum_escrows(read_escrows())
 if escrowed then
   mark_escrowed(escrowed)
   room = escrowed.stops_orders and 0 or room
+end
+
+-- These lists have one entry for each request, but only if the sale has limits.
+local identities, identity_names = {}, {}
+local limits, identity_units = read_limits(), nil
+if limits then
+  local all = {}
+  for i = 1, #keys do
+    identities[i], identity_names[i] = parse_identities(limits, identifications[i] or '')
+    for _, identity in ipairs(identities[i]) do
+      all[#all + 1] = identity
+    end
+  end
+  identity_units = read_identity_units(all)
 end
 
 -- Looks up the items and prices for `basket`, which contains a request's SKUs, quantities and expected prices. Sets
@@ -167,7 +194,7 @@ local function admission_refusal(request, is_blocked)
     return 'sale_not_started'
   elseif gate.paused then
     return 'sale_paused'
-  elseif is_blocked then
+  elseif is_blocked or request.blocked then
     return 'blocked'
   elseif request.has_metadata and not request.backend and not gate.buyer_metadata then
     return 'no_metadata'
@@ -194,6 +221,31 @@ local function limit_refusal(basket, usage)
   end
 end
 
+local function has_identity(i, name)
+  for _, other in ipairs(identity_names[i]) do
+    if other == name then
+      return true
+    end
+  end
+end
+
+local NO_ESCROWS = {}
+
+-- Checks request number i against the sale's list of limits. Returns a refusal if a check fails. Otherwise returns nil.
+local function identity_refusal(i, usage)
+  local key_id = identifications[i] and limits.key_id ~= '' and match(identifications[i], '^%S*')
+  if key_id and key_id ~= limits.key_id then
+    return key_id == '!' and 'bad_identities' or 'wrong_key'
+  end
+  for _, limit in ipairs(limits) do
+    if limit.required and limit.by ~= 'buyer' and not has_identity(i, limit.by) then
+      return 'no_identity\t' .. limit.by
+    end
+  end
+  return limits_refusal(limits, requests[i].basket.quantity, identities[i], identity_names[i], identity_units,
+    escrowed and escrowed.identities or NO_ESCROWS, usage.total_units)
+end
+
 -- Returns a refusal if an item or a pool has too few free units for the items in `basket`. Otherwise returns nil.
 local function stock_refusal(basket)
   local needs = basket.needs
@@ -207,7 +259,7 @@ end
 
 -- Writes are buffered, so a read must check new_orders and new_usage before it uses a value from Redis.
 local new_orders, new_usage = {}, {}
-local order_writes, buyer_writes, pending_writes = {}, {}, {}
+local order_writes, buyer_writes, pending_writes, identity_writes = {}, {}, {}, {}
 local EMPTY_USAGE = parse_usage(false)
 
 local last_joined = gate.joined
@@ -234,10 +286,19 @@ local function lot_of(buyer)
   return string.sub(redis.sha1hex(gate.lot_key .. buyer), 1, 32)
 end
 
+-- Adds an accepted order's units to the counts of the order's identities. Returns the end of the order's stamp.
+local function count_identities(list, quantity)
+  for _, identity in ipairs(list) do
+    identity_units[identity] = identity_units[identity] + quantity
+    add_pair(identity_writes, identity, digits(identity_units[identity]))
+  end
+  return #list > 0 and '|' .. table.concat(list, ' ') or ''
+end
+
 -- Accepts a request, buffers the writes for its order, and returns the reply. `usage` contains the buyer's counters, or
 -- is false for a buyer's first order. `status` is 'queued' if the order gets units, or 'joining' if the order joins the
--- waiting list.
-local function reserve(key, buyer, request, usage, status)
+-- waiting list. `own_identities` is nil if the sale has no limits.
+local function reserve(key, buyer, request, usage, status, own_identities)
   if room <= 0 then
     return 'busy'
   end
@@ -255,8 +316,14 @@ local function reserve(key, buyer, request, usage, status)
   else
     add_units(basket, 'queued', 1)
   end
+  local stamp
   if joined > 0 or gate.draw_at > 0 then
-    local stamp = basket.stamp .. '\t0\t' .. digits(joined) .. '\t' .. lot_of(buyer)
+    stamp = basket.stamp .. '\t0\t' .. digits(joined) .. '\t' .. lot_of(buyer)
+  end
+  if own_identities then
+    stamp = (stamp or basket.stamp) .. count_identities(own_identities, basket.quantity)
+  end
+  if stamp then
     hold_and_stamp = '\t' .. basket.text .. '\n' .. stamp .. '\n'
     reserved = 'reserved\t' .. stamp
   end
@@ -283,7 +350,8 @@ local function decide(i)
     counted = parse_usage(text, buyer)
     add_usage(counted, escrowed.buyers[buyer])
   end
-  local refusal = admission_refusal(request, blocked[i] == 1) or limit_refusal(request.basket, counted)
+  local refusal = admission_refusal(request, blocked[i] == 1) or limit_refusal(request.basket, counted) or
+    limits and identity_refusal(i, counted)
   if refusal then
     return refusal
   elseif gate.waiting_list and must_join_waitlist(request.basket) then
@@ -295,9 +363,9 @@ local function decide(i)
     -- order will soon get its units and leave the list. For such orders, the list may exceed max_waiting by up to 10%.
     local is_refused = gate.waiting >= max_waiting and
       (gate.now < gate.draw_at or stock_refusal(request.basket) or gate.waiting >= 1.1 * max_waiting)
-    return is_refused and 'line_full' or reserve(key, buyer, request, usage, 'joining')
+    return is_refused and 'line_full' or reserve(key, buyer, request, usage, 'joining', identities[i])
   end
-  return stock_refusal(request.basket) or reserve(key, buyer, request, usage, 'queued')
+  return stock_refusal(request.basket) or reserve(key, buyer, request, usage, 'queued', identities[i])
 end
 
 local results = {gate.phase}
@@ -308,6 +376,7 @@ end
 call_in_chunks('HSET', ORDERS, order_writes)
 call_in_chunks('HSET', BUYERS, buyer_writes)
 call_in_chunks('ZADD', PENDING, pending_writes)
+call_in_chunks('HSET', IDENTITIES, identity_writes)
 write_stocks()
 if gate.waiting_list and #order_writes > 0 then
   call('HSET', META, 'joined', digits(last_joined))

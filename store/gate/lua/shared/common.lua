@@ -43,9 +43,11 @@
 --
 -- BLOCKED (set) contains the blocked buyers.
 --
+-- IDENTITIES (hash) maps a hashed identity to the units of its orders in this sale (see limits.lua).
+--
 -- Amounts of money always stay strings, because Lua rounds numbers that have more than 14 digits.
 
-local META, ITEMS, POOLS, ORDERS, BUYERS, PENDING, WAITLIST, BLOCKED = unpack(KEYS)
+local META, ITEMS, POOLS, ORDERS, BUYERS, PENDING, WAITLIST, BLOCKED, IDENTITIES = unpack(KEYS)
 local call, match, tonumber = redis.call, string.match, tonumber
 
 local HOLDS_UNITS = {queued = true, unpaid = true, confirmed = true}
@@ -71,8 +73,8 @@ end
 
 -- Parses the sale's settings into fields of the table `gate`. Returns false if the text cannot be parsed.
 local function read_settings(gate, text)
-  local starts_at, ends_at, draw_at, early_at, limit, max_lines, flags, currency, early_scope =
-    match(text or '', '^(%d+)\t(%d+)\t(%d+)\t(%d+)\t(%d+)\t(%d+)\t([01][01][01][01])\t(%u+)\t(.*)')
+  local starts_at, ends_at, draw_at, early_at, limit, max_lines, flags, currency, early_scope, limits =
+    match(text or '', '^(%d+)\t(%d+)\t(%d+)\t(%d+)\t(%d+)\t(%d+)\t([01][01][01][01])\t(%u+)\t([^\t]*)(.*)')
   if not flags then
     return false
   end
@@ -82,7 +84,7 @@ local function read_settings(gate, text)
   gate.draw_at, gate.early_at = tonumber(draw_at), tonumber(early_at)
   gate.limit, gate.max_lines = tonumber(limit), tonumber(max_lines)
   gate.paused, gate.buyer_metadata, gate.waiting_list = paused == ON, buyer_metadata == ON, waiting_list == ON
-  gate.currency, gate.early_scope = currency, early_scope
+  gate.currency, gate.early_scope, gate.limits = currency, early_scope, limits
   gate.hidden_from_public = hidden == ON and (gate.now < gate.starts_at or gate.ends_at <= gate.starts_at)
   return true
 end
@@ -168,7 +170,7 @@ local function gate_status()
 end
 
 local function clear_gate()
-  call('UNLINK', META, ITEMS, POOLS, ORDERS, BUYERS, PENDING, WAITLIST, BLOCKED)
+  call('UNLINK', META, ITEMS, POOLS, ORDERS, BUYERS, PENDING, WAITLIST, BLOCKED, IDENTITIES)
 end
 
 local function add_pair(list, first, second)

@@ -13,6 +13,7 @@
 --   - the number of units that the escrow adds to the buyer's total, which is compared with the sale's limit per buyer
 --   - three fields for each item or pool (a stock that several items share): the word 'item' or 'pool', the SKU or
 --     pool name, and the number of units
+--   - if the order has identities: the word 'identities', and then the identities, separated by spaces
 --
 -- The stored counters do not include units in escrow. A script that needs the number of units in escrow computes it
 -- from these lines. So, to end an escrow, a script only removes the escrow's line.
@@ -31,23 +32,27 @@ local function parse_demand(text)
   local kind, buyer, buyer_units, stocks = match(text, '^(%a+)\t([^\t]*)\t(%d+)(.*)')
   check_record(stocks, 'escrow', 'demand')
   local demand = {kind = kind, buyer = buyer, buyer_units = tonumber(buyer_units), stocks = {}}
+  demand.identities = match(stocks, '\tidentities\t([%l_]+=[^\t]*)$') or ''
   for stock_type, name, units in string.gmatch(stocks, '\t(%a+)\t([^\t]+)\t(%d+)') do
     demand.stocks[#demand.stocks + 1] = {is_item = stock_type == 'item', name = name, units = tonumber(units)}
   end
   return demand
 end
 
--- Adds up the units in escrow for each item, each buyer and each pool (a stock that several items share). A buyer's sum
+-- Adds up the units in escrow for each item, buyer, identity and pool (a stock that several items share). A buyer's sum
 -- has the fields `total_units` and `units` (by SKU). In the result, `stops_orders` is true if an escrow has the kind
 -- 'stop', which makes the gate refuse new orders.
 -- The units of escrows that have the kind 'wait' are not held, so they are counted separately, in `awaited`.
 local function sum_escrows(escrows)
-  local sum = {items = {}, pools = {}, buyers = {}, awaited = {items = {}, pools = {}}}
+  local sum = {items = {}, pools = {}, buyers = {}, identities = {}, awaited = {items = {}, pools = {}}}
   for _, escrow in ipairs(escrows) do
     local demand = parse_demand(escrow.demand)
     local usage = sum.buyers[demand.buyer] or {total_units = 0, units = {}}
     sum.buyers[demand.buyer] = usage
     usage.total_units = usage.total_units + demand.buyer_units
+    for identity in string.gmatch(demand.identities, '%S+') do
+      sum.identities[identity] = (sum.identities[identity] or 0) + demand.buyer_units
+    end
     sum.stops_orders = sum.stops_orders or demand.kind == 'stop'
     local counted = demand.kind == 'wait' and sum.awaited or sum
     for _, stock in ipairs(demand.stocks) do

@@ -23,7 +23,7 @@ local POOL_MARK, COMBINED_MARK, SEPARATOR = '\1', '\2', '\3'
 --   - has_place: true if the draw has given the order a rank
 --   - unique priority: a string that sorts like the priority, but is never equal for two orders
 local function priority_of(record, key)
-  local reserved_at, place, join_offset = match(record, '^[^\n]*\n(%d+)\t[^\n]*\t(%d+)\t(%d+)\t%x*\n')
+  local reserved_at, place, join_offset = match(record, '^[^\n]*\n(%d+)\t[^\n]*\t(%d+)\t(%d+)\t%x*[|\n]')
   check_record(place, 'order', key)
   local has_place = place ~= '0'
   local joined = reserved_at * 1000 + join_offset
