@@ -270,7 +270,7 @@ func TestSupportChangesCancelsRefundsAndErases(t *testing.T) {
 		d.press("[name=delete]")
 		d.fill("dialog", "confirm", "kicks")
 		d.confirm("also deletes 4 orders")
-		d.Await("main", "There are no sales")
+		d.Await("main", "No sale is live or coming")
 	})
 }
 

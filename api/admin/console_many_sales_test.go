@@ -22,7 +22,7 @@ func TestStaffSearchAndPageThroughManySales(t *testing.T) {
 	rig.Equal(t, "the closed sale is shown", strings.Contains(d.Text("main"), "last-year"), false)
 	d.fill("main", "sale", "YEAR")
 	d.Await("main table", "last-year")
-	d.press("main td a")
+	d.press("main td:first-child a")
 	d.Await("h1", "closed")
 	d.Eval("history.back()")
 	d.Await("main table", "last-year")

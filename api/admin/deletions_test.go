@@ -100,14 +100,14 @@ func TestErasingABuyerLeavesNoPersonalDataAndPassesTheAudit(t *testing.T) {
 	const buyer, street, moved = "erika@example.org", "12 Heidestrasse", "3 Neue Gasse"
 	shop := rig.NewShop(t, rig.NoWorker)
 	shop.Open(2, rig.Limit(3), rig.DrawIn(time.Minute))
-	shop.Open(2, rig.Named("second"))
+	shop.Open(2, rig.Named("another"))
 	shop.Open(2, rig.Named("blocking"))
 	var ids []sale.OrderID
 	for key := range 3 {
 		order := wire.NewOrder{Buyer: new(buyer), SKU: "shoe", Metadata: wire.Texts{"street": new(street)}}
 		ids = append(ids, shop.OrderWith(fmt.Sprint(key), order).Is("202").Order().ID)
 	}
-	second := shop.OrderFrom("second", buyer).Is("202").Order()
+	second := shop.OrderFrom("another", buyer).Is("202").Order()
 	queue := shop.Connect().Queue.Name
 	rig.Eventually(t, "a task is archived", func() bool {
 		n, _ := asynq.NewInspectorFromRedisClient(shop.Redis).ArchiveAllPendingTasks(queue)
@@ -127,14 +127,14 @@ func TestErasingABuyerLeavesNoPersonalDataAndPassesTheAudit(t *testing.T) {
 	shop.Admin.Do("POST "+kicks+"/cancellations", rig.JSON(cancellation)).Is("200")
 	shop.Await(second.ID, sale.Confirmed)
 	writeOff := fmt.Sprintf(`{"buyers": [%q], "note": %[1]q, "restock": false, "even_if_confirmed": true}`, buyer)
-	shop.Admin.Do("POST /v1/sales/second/cancellations", writeOff).Is("200").Has(`{"units": 1}`)
+	shop.Admin.Do("POST /v1/sales/another/cancellations", writeOff).Is("200").Has(`{"units": 1}`)
 	for _, slug := range []string{rig.Slug, "blocking"} {
 		shop.Admin.Do("PUT /v1/sales/"+slug+"/blocked/"+buyer, "").Is("204")
 	}
 	shop.EndAndClose()
-	shop.Admin.Do(erase, "").Is("buyer_in_use").Says("second")
+	shop.Admin.Do(erase, "").Is("buyer_in_use").Says("another")
 	shop.Poll(ids[0]).Has(`{"buyer": "` + buyer + `"}`)
-	for _, slug := range []string{"second", "blocking"} {
+	for _, slug := range []string{"another", "blocking"} {
 		shop.Admin.Do("PATCH /v1/sales/"+slug, `{"ends_at": "2020-01-01T00:00:00Z"}`).Is("200")
 	}
 	rig.Eventually(t, "all sales closed", func() bool { return shop.Count(`SELECT SUM(closed) FROM sales`) == 3 })
@@ -161,7 +161,7 @@ func TestErasingABuyerLeavesNoPersonalDataAndPassesTheAudit(t *testing.T) {
 	rig.Equal(t, "totals", shop.Sale().Totals, totals)
 	rig.Equal(t, "events", len(shop.Events()), events)
 	rig.Same(t, "the draw", shop.AwaitDraw(), drawn)
-	for _, slug := range []string{rig.Slug, "second", "blocking"} {
+	for _, slug := range []string{rig.Slug, "another", "blocking"} {
 		shop.Admin.Get("/v1/sales/" + slug + "/audit").Has(`{"problems": []}`)
 	}
 }

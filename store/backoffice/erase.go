@@ -90,6 +90,7 @@ func (o *Office) liveSalesOf(
 		}
 		recorded, err := o.ledger.BuyerOrders(ctx, current.Slug, buyer, 1)
 		switch {
+		case errors.Is(err, sale.ErrSaleNotFound): // the sale has just been deleted
 		case err != nil:
 			return nil, err
 		case len(atGate.Orders)+len(recorded) > 0:

@@ -87,12 +87,14 @@ func (m *model) expectedResult(r sale.Request, maxQueued int) sale.Result {
 		}
 		o.Lines[i].Price = item.Price
 	}
-	if code := m.identityRefusal(r); code != "" {
-		return sale.Result{Err: &sale.Error{Code: code}}
-	}
 	o.Identities = m.countedIdentities(r)
 	err := m.ledgerRefusal(r)
-	if strings.Contains(fmt.Sprint(err), "exceed the limit of") && !r.Backend {
+	// The gate checks limit_per_buyer first, then whether the identities are usable, and then the list of limits.
+	exceedsList := strings.Contains(fmt.Sprint(err), "exceed the limit of")
+	if code := m.identityRefusal(r); code != "" && (exceedsList || sale.CodeOf(err) != sale.LimitReached) {
+		return sale.Result{Err: &sale.Error{Code: code}}
+	}
+	if exceedsList && !r.Backend {
 		err = sale.ErrLimitExceeded
 	}
 	if m.set.Sale.WaitingList && (sale.CodeOf(err) == sale.SoldOut || err == nil && m.mustJoin(r)) {

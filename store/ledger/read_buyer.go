@@ -18,7 +18,8 @@ type UnarchivedSale struct {
 // UnarchivedSales returns the sales that are not archived, without rehearsals. To find a buyer in all sales, call
 // UnarchivedSales first and read the index afterwards. A sale is then found even if it is archived in between.
 func (l *Reader) UnarchivedSales(ctx context.Context) (sales []UnarchivedSale, err error) {
-	const query = `SELECT slug, closed FROM sales /*! FORCE INDEX (by_archived) */ WHERE archived = 0 AND rehearsal = 0`
+	const query = `SELECT slug, closed FROM sales /*! FORCE INDEX (by_archived) */
+		WHERE archived = 0 AND rehearsal = 0 AND deleted = 0`
 	if err := l.reads.SelectContext(ctx, &sales, query); err != nil {
 		return nil, fmt.Errorf("listing the sales that are not archived: %w", err)
 	}

@@ -103,7 +103,8 @@ local keys, buyers, requests, parsed, identifications = {}, {}, {}, {}, {}
 for i = 1, (#ARGV - 4) / 3 do
   local key, buyer, text = unpack(ARGV, 3 * i + 2, 3 * i + 4)
   if #key > KEY_LENGTH then
-    key, identifications[i] = string.sub(key, 1, KEY_LENGTH), string.sub(key, KEY_LENGTH + 1)
+    identifications[i] = string.sub(key, KEY_LENGTH + 1)
+    key = string.sub(key, 1, KEY_LENGTH)
   end
   parsed[text] = parsed[text] or parse_request(text, key)
   keys[i] = key
