@@ -1,9 +1,12 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
+	"net/http"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -32,13 +35,11 @@ type calendar struct {
 
 // calendarCopy is the calendar at one moment.
 type calendarCopy struct {
-	sales   []wire.CalendarSale
+	sales   [][]byte          // the JSON of each sale
 	keys    []sale.ListCursor // the sort key of each sale
+	pages   []*rest.Shared    // the pages that a client gets with the default limit
 	expires time.Time
-	pages   rest.SharedSet[calendarRange]
 }
-
-type calendarRange struct{ start, end int }
 
 const calendarList = "calendar"
 
@@ -50,7 +51,7 @@ func (d *Door) routeCalendar() {
 	op.Parameters = rest.PageParams("The default is 100")
 	op.Responses = rest.Responses{"200": {
 		Description: "One page of the calendar",
-		Headers:     map[string]*huma.Header{"ETag": rest.Header(true, "Identifies this version of the page.")},
+		Headers:     map[string]*huma.Header{"ETag": rest.Header(false, "Identifies this version of a page with the default limit.")},
 		Content:     rest.Content[wire.Calendar](d.router),
 	}}
 	d.router.Native(op, d.getCalendar)
@@ -68,7 +69,15 @@ func (d *Door) getCalendar(ctx *fasthttp.RequestCtx, _ string) error {
 	if err != nil {
 		return err
 	}
-	d.router.SendShared(ctx, current.page(after, limit), rest.JSON, cacheForASecond)
+	start := current.indexAfter(after)
+	end := min(start+limit, len(current.sales))
+	// Any other page costs only a copy, so a client cannot keep the door busy by varying the parameters.
+	if start%rest.DefaultLimit == 0 && end == min(start+rest.DefaultLimit, len(current.sales)) {
+		d.router.SendShared(ctx, current.pages[start/rest.DefaultLimit], rest.JSON, cacheForASecond)
+	} else {
+		rest.AllowCaching(&ctx.Response.Header, cacheForASecond)
+		rest.Send(ctx, http.StatusOK, rest.JSON, current.page(start, end))
+	}
 	return nil
 }
 
@@ -108,30 +117,38 @@ func (c *calendar) refresh() error {
 		next.sales, next.keys = last.sales, last.keys
 	}
 	for _, entry := range entries {
-		next.sales = append(next.sales, calendarSaleOf(entry))
+		document, err := json.Marshal(calendarSaleOf(entry))
+		if err != nil {
+			return err
+		}
+		next.sales = append(next.sales, document)
 		next.keys = append(next.keys, sale.ListCursor{Number: entry.StartsAt.UnixMilli(), Text: entry.Slug})
+	}
+	for start := 0; start <= len(next.sales); start += rest.DefaultLimit {
+		next.pages = append(next.pages, rest.NewShared(next.page(start, min(start+rest.DefaultLimit, len(next.sales)))))
 	}
 	c.latest.Store(next)
 	return nil
 }
 
-// The page method returns the JSON of up to limit sales, starting after the given cursor.
-func (c *calendarCopy) page(after sale.ListCursor, limit int) *rest.Shared {
-	start, found := slices.BinarySearchFunc(c.keys, after, func(a, b sale.ListCursor) int {
+// indexAfter returns the index of the first sale after the cursor.
+func (c *calendarCopy) indexAfter(after sale.ListCursor) int {
+	index, found := slices.BinarySearchFunc(c.keys, after, func(a, b sale.ListCursor) int {
 		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Text, b.Text))
 	})
 	if found {
-		start++
+		return index + 1
 	}
-	end := min(start+limit, len(c.sales))
-	return c.pages.FindOrAdd(calendarRange{start: start, end: end}, func() *rest.Shared {
-		page := wire.Calendar{Sales: c.sales[start:end]}
-		if end < len(c.sales) {
-			page.Next = c.keys[end-1].Encode(calendarList)
-		}
-		body, _ := json.Marshal(page) // cannot fail, because a sale's texts are valid UTF-8
-		return rest.NewShared(body)
-	})
+	return index
+}
+
+// The page method returns the JSON of [wire.Calendar] for a range of the sales.
+func (c *calendarCopy) page(start, end int) []byte {
+	ending := "]}"
+	if end < len(c.sales) {
+		ending = fmt.Sprintf(`],"next":%q}`, c.keys[end-1].Encode(calendarList))
+	}
+	return slices.Concat([]byte(`{"sales":[`), bytes.Join(c.sales[start:end], []byte(",")), []byte(ending))
 }
 
 func calendarSaleOf(e query.CalendarEntry) wire.CalendarSale {

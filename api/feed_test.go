@@ -120,3 +120,17 @@ func TestAnOperatorCanSkipTheOneEventThatTheReceiverRefuses(t *testing.T) {
 	shop.Admin.Do(skip, "").Is("wrong_status")
 	rig.Eventually(t, "the webhook is healthy", func() bool { return *shop.Sale().Webhook == wire.Webhook{} })
 }
+
+func TestARareEventIsFoundBehindThousandsOfOtherEvents(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(9)
+	shop.AwaitFeed("sale.created", 1)
+	// Jump to a high row number, as if many entries of a deleted sale were in between.
+	shop.Exec(`INSERT INTO feed (n, token, sale_id, seq, kinds) VALUES (10239, 'aaaaaaaaaaaa', 0, 1, 1)`)
+	shop.Buy("ann")
+	shop.EndAndClose()
+	rig.Equal(t, "events", rig.Types(shop.AwaitFeed("*", 4)), "sale.created order.confirmed sale.changed sale.closed")
+	rig.Equal(t, "rare events", rig.Types(shop.AwaitFeed("sale.closed", 1)), "sale.closed")
+	rig.Equal(t, "absent events", len(shop.AwaitFeed("sale.drawn", 0)), 0)
+}

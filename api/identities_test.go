@@ -96,6 +96,7 @@ func TestALatePaymentDoesNotPassALimit(t *testing.T) {
 	shop.Pay(late.ID, "a").Has(`{"payment": {"status": "refund_due"}}`)
 	resume()
 	shop.Await(queued.ID, sale.Unpaid)
+	shop.Pay(late.ID, "again").Has(`{"payment": {"status": "refund_due", "reason": "limit"}}`)
 	shop.Act(queued.ID, "cancel", "").Is("200")
 	shop.Pay(late.ID, "b").Has(`{"order": {"status": "confirmed"}}`)
 	shop.OrderAs(rig.Slug, "ann3", "phone", phone).Is("limit_reached")
@@ -204,13 +205,19 @@ func TestALimitByIdentityNeedsTheSameSecretEverywhere(t *testing.T) {
 	shop := rig.NewShop(t)
 	without, other := shop.Start(secret("")), shop.Start(secret(strings.Repeat("x", 32)))
 	without.Admin.Do("POST /v1/sales", definition).Is("invalid_request").Says("DOORBUSTER_IDENTITY_SECRET")
-	shop.Open(9, rig.Limits(onePer("phone")))
+	inSeries := rig.Limits(wire.Limit{By: "phone", Units: 1, Series: "january"})
+	shop.Open(9, inSeries)
 	other.Admin.Do("POST /v1/sales", definition).Is("invalid_request").Says("DOORBUSTER_IDENTITY_SECRET", rig.Slug)
 	without.OrderAs(rig.Slug, "ann", "phone", phone).Is("unavailable")
 	other.OrderAs(rig.Slug, "ann", "phone", phone).Is("unavailable")
 	if rig.Real() {
 		shop.Launch("api", "DOORBUSTER_IDENTITY_SECRET=").AwaitOutput("the secret with which the sale kicks was created")
 	}
+
+	shop.EndAndClose()
+	other.Admin.Do("POST /v1/sales", rig.JSON(rig.NewSale(1, rig.Named("next"), inSeries))).
+		Is("invalid_request").Says("january")
+	other.Admin.Do("POST /v1/sales", definition).Is("201")
 }
 
 func TestNoIdentityReachesAStoreOrALogAndErasureRemovesItsHash(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"doorbuster/api/rest"
 	"doorbuster/api/salelist"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
 func (d *Door) routeLists() {
@@ -19,10 +20,13 @@ func (d *Door) routeLists() {
 	sales = rest.WithResponses(sales, rest.Content[wire.SaleList](d.router), map[int]string{http.StatusOK: "The sales"})
 	d.router.Native(sales, d.listSales)
 
+	items := rest.Operation("list-items", "GET /v1/sales/{sale}/items", "List a sale's items, with their metadata")
+	rest.Route(d.router, d.forBackend(rest.Large(items)), d.listItems)
+
 	d.routeOrderList()
 
 	orders := rest.Operation("list-buyer-orders", "GET /v1/orders", "List a buyer's orders in all sales, newest first")
-	rest.Route(d.router, d.forBuyerOrBackend(orders), d.listOrdersInAllSales)
+	rest.Route(d.router, d.forBuyerOrBackend(rest.Large(orders)), d.listOrdersInAllSales)
 
 	d.routeEvents()
 }
@@ -52,6 +56,12 @@ func (d *Door) listSales(ctx *fasthttp.RequestCtx, _ string) error {
 func (d *Door) describeSales(_ context.Context, sales []salelist.Sale) ([][]byte, error) {
 	now := d.store.Queries.Now()
 	return salelist.EncodeEach(sales, func(s salelist.Sale) wire.Settings { return wire.SettingsOf(s.Sale, now) })
+}
+
+func (d *Door) listItems(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Items], error) {
+	o, err := d.store.Queries.Overview(ctx, in.Sale)
+	itemOf := func(i sale.StockedItem) wire.Item { return wire.ItemOf(i, o.Supply(i).Available, o.Waiting(i)) }
+	return rest.Respond(wire.Items{Items: wire.Each(o.Items, itemOf)}, err)
 }
 
 // queryParameters returns a function that gives the value of a query parameter, or "" if the parameter is absent.

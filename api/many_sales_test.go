@@ -141,6 +141,8 @@ func TestDescriptionsArePublicAndMetadataIsNot(t *testing.T) {
 		"items": [{"metadata": {"shelf": "7"}, "regular_price_minor": 15000}]}`
 	shop.Admin.Get("/v1/sales/kicks").Has(private)
 	shop.Admin.Get("/v1/sales/kicks/definition").Has(private)
+	shop.Backend.Get("/v1/sales/kicks/items").Has(`{"items": [{"metadata": {"shelf": "7"}}]}`)
+	shop.Buyer("ann").Get("/v1/sales/kicks/items").Is("forbidden")
 	shop.Backend.Get("/v1/sales").Has(`{"sales": [{"metadata": {"seller": "acme"}}]}`)
 
 	for _, address := range []string{"javascript:alert(1)", "data:image/png,x", "/sale.jpg", "https://me:pw@shop.example"} {

@@ -50,7 +50,7 @@ func hasName(identity, name string) bool {
 
 // The method "with" returns the union of two sets.
 func (ids Identities) with(other Identities) Identities {
-	all := slices.Sorted(Identities(ids + " " + other).All())
+	all := slices.Sorted((ids + " " + other).All())
 	return Identities(strings.Join(slices.Compact(all), " "))
 }
 

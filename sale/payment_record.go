@@ -76,6 +76,12 @@ func (c Pay) decide(w *WorkingSet) Result {
 		p.Reason = overLimit
 		change.Note = refusal.Detail
 	}
+	if p.Reason == latePayment && o.isCoveredWith(p) {
+		if refusal := w.checkCounters(o.countedBuyer(), o.Identities.with(added), o.Lines.Quantity()); refusal != nil {
+			p.Reason = overLimit
+			change.Note = refusal.Detail
+		}
+	}
 	identified := o
 	identified.Identities = o.Identities.with(added)
 	if p.Reason == "" && o.Status == Expired {

@@ -69,17 +69,12 @@ func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale })
 }
 
 // identityKeyFor returns the ID of the identity key for a sale with the given limits, which may be nil. The result is
-// empty if the limits need no key. All live sales must use one key, because a door has only one.
+// empty if the limits need no key.
 func (a *admin) identityKeyFor(ctx context.Context, limits *sale.Limits) (string, error) {
 	if limits == nil || !limits.UseIdentities() || a.identityKey.ID() == "" {
 		return "", nil
 	}
-	other, err := a.store.BackOffice.SaleWithOtherSecret(ctx, a.identityKey)
-	if other != "" {
-		const detail = "limits: this process does not have the DOORBUSTER_IDENTITY_SECRET that the sale %s uses"
-		return "", sale.Errorf(sale.InvalidRequest, detail, other)
-	}
-	return a.identityKey.ID(), err
+	return a.identityKey.ID(), a.store.BackOffice.AdmitIdentityKey(ctx, a.identityKey, limits)
 }
 
 func (a *admin) getSale(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Sale], error) {

@@ -13,7 +13,7 @@ import (
 
 type buyerCommands struct {
 	Block   blockEverywhereCommand   `cmd:"" help:"Block buyers in all present and future sales"`
-	Unblock unblockEverywhereCommand `cmd:"" help:"Remove a block in all sales. A block in a single sale stays"`
+	Unblock unblockEverywhereCommand `cmd:"" help:"Remove a block in all sales"`
 	Blocked listBlockedCommand       `cmd:"" help:"List the buyers who are blocked in all sales"`
 	Erase   eraseBuyerCommand        `cmd:"" help:"Permanently remove a buyer's ID, metadata and notes from all closed sales"`
 }

@@ -96,7 +96,15 @@ type findCommand struct {
 
 func (c *findCommand) Run(ctx context.Context) error {
 	query := url.Values{"buyer": {c.Buyer}, "reference": {c.Reference}}
-	found, err := client.Get[wire.Orders](ctx, c.Remote.client(), client.Path("orders")+"?"+query.Encode())
+	var found wire.Orders
+	var err error
+	for more := true; more && err == nil; {
+		var page wire.Orders
+		page, err = client.Get[wire.Orders](ctx, c.Remote.client(), client.Path("orders")+"?"+query.Encode())
+		found.Orders = append(found.Orders, page.Orders...)
+		query.Set("after", page.Next)
+		more = page.Next != ""
+	}
 	if err := show(c.Remote, found, err, printOrders); err != nil {
 		return err
 	}

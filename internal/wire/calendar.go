@@ -23,6 +23,6 @@ type CalendarSale struct {
 	DrawAt       string            `json:"draw_at,omitzero" format:"date-time"`
 	Currency     string            `json:"currency"`
 	Decimals     int               `json:"currency_decimals"`
-	LowestPrice  int64             `json:"lowest_price_minor" doc:"The price of the sale's cheapest item."`
+	LowestPrice  int64             `json:"lowest_price_minor" doc:"The price of the cheapest item that is in stock. If no item is in stock, it is the price of the cheapest item with the sale's availability."`
 	Availability sale.Availability `json:"availability" enum:"in_stock,held,sold_out" doc:"The best availability of any of the sale's items."`
 }

@@ -80,6 +80,11 @@ type Item struct {
 	Metadata     sale.Metadata `json:"metadata,omitzero"`
 }
 
+// Items is the list of a sale's items that the door returns to the shop's backend.
+type Items struct {
+	Items []Item `json:"items"`
+}
+
 // ItemOf converts an item to its representation in the admin API.
 func ItemOf(i sale.StockedItem, available, waiting int64) Item {
 	return Item{

@@ -1,6 +1,7 @@
 package backoffice
 
 import (
+	"cmp"
 	"context"
 
 	"doorbuster/sale"
@@ -65,4 +66,25 @@ func (o *Office) SaleWithOtherSecret(ctx context.Context, key sale.IdentityKey) 
 		}
 	}
 	return "", err
+}
+
+// AdmitIdentityKey returns an error unless a sale with the given limits may hash its identities with the key. All live
+// sales must use one key, because a door has only one. All sales of a series must use one key too, because the hashes
+// of another key would start new counts.
+func (o *Office) AdmitIdentityKey(ctx context.Context, key sale.IdentityKey, limits *sale.Limits) error {
+	if other, err := o.SaleWithOtherSecret(ctx, key); err != nil || other != "" {
+		const detail = "limits: this process does not have the DOORBUSTER_IDENTITY_SECRET that the sale %s uses"
+		return cmp.Or[error](err, sale.Errorf(sale.InvalidRequest, detail, other))
+	}
+	for _, limit := range limits.List() {
+		if limit.Series == "" || limit.By == sale.BuyerIdentity {
+			continue
+		}
+		if claimed, err := o.ledger.ClaimSeries(ctx, limit.Series, key.ID()); err != nil || !claimed {
+			const detail = "limits: the series %q was started with another DOORBUSTER_IDENTITY_SECRET; " +
+				"go back to that secret, or start a series with a new name"
+			return cmp.Or[error](err, sale.Errorf(sale.InvalidRequest, detail, limit.Series))
+		}
+	}
+	return nil
 }

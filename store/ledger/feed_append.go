@@ -35,6 +35,14 @@ type feedRow struct {
 	Kinds  int64  `db:"kinds"`
 }
 
+// feedBlockSize is the number of the feed's rows that one row of the table feed_blocks summarises.
+const feedBlockSize = 1024
+
+type feedBlockRow struct {
+	Block int64 `db:"block"`
+	Kinds int64 `db:"kinds"`
+}
+
 type feedCursorRow struct {
 	SaleID int64 `db:"sale_id"`
 	Seq    int64 `db:"seq"`
@@ -179,8 +187,16 @@ func (l *Ledger) writeFeed(ctx context.Context, tx *sqlx.Tx, rows []feedRow, sal
 	}
 	rows = slices.DeleteFunc(rows, func(row feedRow) bool { return row.Kinds == 0 })
 	token := rand.Text()[:sale.TokenLength]
+	var blocks []feedBlockRow
 	for i := range rows {
 		rows[i].N, rows[i].Token = head.Seq+int64(i)+1, token
+		if i == 0 || rows[i].N%feedBlockSize == 0 {
+			blocks = append(blocks, feedBlockRow{Block: rows[i].N / feedBlockSize})
+		}
+		blocks[len(blocks)-1].Kinds |= rows[i].Kinds
+	}
+	if err := writeRows(ctx, tx, `INSERT INTO feed_blocks`, blocks, l.orSet("kinds", "kinds | ")); err != nil {
+		return err
 	}
 	if err := insert(ctx, tx, "feed", rows); err != nil {
 		return err

@@ -26,14 +26,23 @@ func (l *Ledger) Feed(ctx context.Context, query EventQuery) ([]sale.Event, sale
 	if token != query.After.Token {
 		return nil, query.After, errCursorGone
 	}
+	// An erasure or a deletion that commits during the read can make an entry look damaged for a moment. So an entry
+	// counts as damaged only if it fails twice.
+	var suspect sale.Event
 	for {
 		page := eventPage{EventQuery: query}
 		failed, err := l.fillFromFeed(ctx, &page)
 		if err == nil {
 			failed, err = l.completeEvents(ctx, page.events)
 		}
-		if failed == nil || !errors.Is(err, codec.ErrMalformed) {
+		switch {
+		case failed == nil:
 			return page.events, page.After, err
+		case failed.Slug != suspect.Slug || failed.After != suspect.After:
+			suspect = *failed
+			continue
+		case !errors.Is(err, codec.ErrMalformed):
+			return nil, query.After, err
 		}
 		l.log.Error("the feed of all sales holds back the events of a damaged sale", "sale", failed.Slug, "error", err)
 		if err := l.holdBack(ctx, failed.Slug, failed.After.Seq); err != nil {
@@ -63,10 +72,12 @@ func (l *Reader) fillFromFeed(ctx context.Context, page *eventPage) (failed *sal
 		WHERE f.n > ? AND f.n <= ? AND f.kinds & ? <> 0 AND s.deleted = 0 AND (f.n > c.void_to OR f.seq < c.damaged_seq)
 		ORDER BY f.n LIMIT ?`
 	// An entry may contain one event or hundreds, so the first read asks for only a few entries.
+	after := page.finishedSeq()
 	for size := 4; ; size = min(4*size, maxRows) {
+		last := min(head.Seq, after+4*feedBlockSize)
 		var rows []feedEntry
 		wanted := min(size, page.Limit-len(page.events))
-		args := arguments{maxBytesPerRead / wanted, page.finishedSeq(), head.Seq, int64(page.Types), wanted}
+		args := arguments{maxBytesPerRead / wanted, after, last, int64(page.Types), wanted}
 		if err := l.reads.SelectContext(ctx, &rows, query, args...); err != nil {
 			return nil, fmt.Errorf("reading the feed: %w", err)
 		}
@@ -78,12 +89,33 @@ func (l *Reader) fillFromFeed(ctx context.Context, page *eventPage) (failed *sal
 			if err := page.add(row.Slug, &e, sale.Position{Seq: row.N, Token: row.FeedToken}); err != nil || page.full() {
 				return nil, err
 			}
+			after = row.N
 		}
-		if len(rows) < wanted {
+		switch {
+		case len(rows) == wanted:
+		case last == head.Seq:
 			page.After = sale.Cursor{Position: head}
 			return nil, nil
+		default:
+			if after, err = l.skipFeedBlocks(ctx, last, head.Seq, page.Types); err != nil {
+				return nil, err
+			}
 		}
 	}
+}
+
+// skipFeedBlocks returns the number of a row between "after" and "head". No row between "after" and that row has an
+// event of the given types.
+func (l *Reader) skipFeedBlocks(ctx context.Context, after, head int64, types sale.EventTypes) (int64, error) {
+	var blocks []int64
+	const query = `SELECT block FROM feed_blocks WHERE block >= ? AND kinds & ? <> 0 ORDER BY block LIMIT 1`
+	if err := l.reads.SelectContext(ctx, &blocks, query, after/feedBlockSize, int64(types)); err != nil {
+		return 0, fmt.Errorf("reading the feed: %w", err)
+	}
+	if len(blocks) == 0 {
+		return head, nil
+	}
+	return min(head, max(after, blocks[0]*feedBlockSize-1)), nil
 }
 
 // feedHead returns the position of the feed's last row, or the zero position if the feed is empty.

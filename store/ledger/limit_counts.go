@@ -35,6 +35,22 @@ func (l *Reader) lockSeries(ctx context.Context, tx *sqlx.Tx, names []string) er
 	return nil
 }
 
+// ClaimSeries records which secret hashes the identities in a series. The result is false if the series already uses
+// another secret.
+func (l *Ledger) ClaimSeries(ctx context.Context, name, keyID string) (claimed bool, err error) {
+	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
+		if err := l.lockSeries(ctx, tx, []string{name}); err != nil {
+			return err
+		}
+		const claim = `UPDATE series SET identity_key = ? WHERE name = ? AND identity_key = ''`
+		if _, err := tx.ExecContext(ctx, claim, keyID, name); err != nil {
+			return err
+		}
+		return tx.GetContext(ctx, &claimed, `SELECT identity_key = ? FROM series WHERE name = ?`, keyID, name)
+	})
+	return claimed, err
+}
+
 // withFreeSeries locks the series of the given sales, without waiting. It returns the sales whose series are all locked
 // by this transaction.
 func (l *Reader) withFreeSeries(ctx context.Context, tx *sqlx.Tx, sales []storedSale) ([]storedSale, error) {

@@ -14,7 +14,7 @@ import (
 type CalendarEntry struct {
 	sale.Sale
 	StateNow     sale.State
-	LowestPrice  int64
+	LowestPrice  int64             // the lowest price among the items with the best availability
 	Availability sale.Availability // the best availability of any item
 }
 
@@ -43,12 +43,12 @@ func (q *Queries) Calendar(ctx context.Context) (entries []CalendarEntry, err er
 
 func (o Overview) calendarEntry(now time.Time) CalendarEntry {
 	entry := CalendarEntry{Sale: o.Sale, StateNow: o.Sale.State(now), Availability: sale.Gone}
+	rank := map[sale.Availability]int{sale.InStock: 2, sale.Held: 1}
 	for i, item := range o.Items {
-		if i == 0 || item.Price < entry.LowestPrice {
-			entry.LowestPrice = item.Price
-		}
-		if a := o.Supply(item).Availability(); a == sale.InStock || entry.Availability == sale.Gone {
-			entry.Availability = a
+		availability := o.Supply(item).Availability()
+		isCheaper := availability == entry.Availability && item.Price < entry.LowestPrice
+		if i == 0 || isCheaper || rank[availability] > rank[entry.Availability] {
+			entry.LowestPrice, entry.Availability = item.Price, availability
 		}
 	}
 	return entry

@@ -26,6 +26,12 @@ func TestTheBackendGuideWorksAsWritten(t *testing.T) {
 	follow(t, "docs/guide-backend.md")
 }
 
+func TestTheGuideToManySalesWorksAsWritten(t *testing.T) {
+	t.Parallel()
+	needPrograms(t, "bash", "curl", "jq")
+	follow(t, "docs/guide-many-sales.md")
+}
+
 func TestTheRaffleGuideWorksAsWritten(t *testing.T) {
 	t.Parallel()
 	needPrograms(t, "bash", "curl", "jq")

@@ -22,6 +22,7 @@ func TestEveryDoorResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	door.do("200", "GET /v1/sales", "")
 	shop.Open(2, rig.Window(600), rig.Described, func(s *wire.NewSale) { s.ShowStock = true })
 	door.do("200", "GET /v1/calendar", "")
+	door.do("200", "GET /v1/sales/kicks/items", "")
 	door.do("invalid_request", "GET /v1/calendar?limit=0", "")
 	door.do("200", "GET /v1/sales", "")
 	door.do("200", "GET /v1/sales/kicks/orders?buyer=ann", "")

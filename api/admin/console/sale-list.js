@@ -61,11 +61,7 @@ export async function salesView(isOperator, [groupName = "", searchText = "", ..
   function goTo(newCursors) {
     cursors = newCursors;
     next = "";
-    history.replaceState(
-      null,
-      "",
-      location.href.split("#")[0] + routeToHash(["list", group.value, search.value, ...cursors]),
-    );
+    history.replaceState(null, "", routeToHash(["list", group.value, search.value, ...cursors]));
     scrollTo(0, 0);
   }
 

@@ -49,7 +49,8 @@ CREATE TABLE IF NOT EXISTS limit_counts (
 
 -- A transaction locks the row of a series before it reads that series' counters.
 CREATE TABLE IF NOT EXISTS series (
-  name VARBINARY(64) NOT NULL PRIMARY KEY
+  name         VARBINARY(64) NOT NULL PRIMARY KEY,
+  identity_key VARBINARY(16) NOT NULL DEFAULT '' -- identifies the secret with which the series' identities are hashed
 ) ENGINE = InnoDB;
 
 -- The buyers who are blocked in all sales. Erasing a buyer empties the column buyer, but the block stays.
@@ -94,6 +95,12 @@ CREATE TABLE IF NOT EXISTS feed (
   sale_id INT NOT NULL,
   seq     BIGINT NOT NULL,
   kinds   BIGINT NOT NULL
+) ENGINE = InnoDB;
+
+-- All types of events in each block of 1,024 rows of the feed. A reader uses this table to skip blocks.
+CREATE TABLE IF NOT EXISTS feed_blocks (
+  block BIGINT NOT NULL PRIMARY KEY,
+  kinds BIGINT NOT NULL
 ) ENGINE = InnoDB;
 
 -- A transaction locks this row before it appends to the feed.

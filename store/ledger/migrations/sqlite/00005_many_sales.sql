@@ -25,7 +25,8 @@ CREATE TABLE limit_counts (
 );
 
 CREATE TABLE series (
-  name TEXT NOT NULL PRIMARY KEY
+  name TEXT NOT NULL PRIMARY KEY,
+  identity_key TEXT NOT NULL DEFAULT ''
 );
 
 CREATE TABLE blocked_everywhere (
@@ -62,6 +63,11 @@ CREATE TABLE feed (
   token TEXT NOT NULL,
   sale_id INT NOT NULL,
   seq BIGINT NOT NULL,
+  kinds BIGINT NOT NULL
+);
+
+CREATE TABLE feed_blocks (
+  block BIGINT NOT NULL PRIMARY KEY,
   kinds BIGINT NOT NULL
 );
 
