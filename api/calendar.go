@@ -25,7 +25,8 @@ import (
 	"golang.org/x/sync/singleflight"
 )
 
-// calendar keeps a copy of the public calendar in memory. So the stores' work does not grow with the number of visitors.
+// calendar keeps a copy of the public calendar in memory. So the stores' work does not grow with the number of
+// visitors.
 type calendar struct {
 	queries *query.Queries
 	log     *slog.Logger
@@ -51,8 +52,10 @@ func (d *Door) routeCalendar() {
 	op.Parameters = rest.PageParams("The default is 100")
 	op.Responses = rest.Responses{"200": {
 		Description: "One page of the calendar",
-		Headers:     map[string]*huma.Header{"ETag": rest.Header(false, "Identifies this version of a page with the default limit.")},
-		Content:     rest.Content[wire.Calendar](d.router),
+		Headers: map[string]*huma.Header{
+			"ETag": rest.Header(false, "Identifies this version of a page with the default limit."),
+		},
+		Content: rest.Content[wire.Calendar](d.router),
 	}}
 	d.router.Native(op, d.getCalendar)
 }

@@ -31,7 +31,11 @@ func TestSaleEventsGoOnlyToThoseWhoAskForThem(t *testing.T) {
 	const usual = "order.waiting order.waiting order.confirmed order.failed"
 	events := shop.AwaitFeed("order.*,sale.*", 9)
 	rig.Equal(t, "all events", rig.Types(events), all)
-	rig.HasJSON(t, rig.JSON(events[8]), `{"order": null, "sale": {"slug": "kicks", "state": "closed", "totals": {"confirmed": 1}}}`)
+	rig.HasJSON(
+		t,
+		rig.JSON(events[8]),
+		`{"order": null, "sale": {"slug": "kicks", "state": "closed", "totals": {"confirmed": 1}}}`,
+	)
 	for _, feed := range []string{"/v1/events?limit=1", "/v1/sales/kicks/events?limit=1"} {
 		for types, want := range map[string]string{"": usual, "*": all, "sale.closed": "sale.closed", "payment.*": ""} {
 			events, _ := shop.ReadFeed(feed+"&types="+types, "")
@@ -115,7 +119,12 @@ func TestAnOperatorCanSkipTheOneEventThatTheReceiverRefuses(t *testing.T) {
 	rig.Eventually(t, "the other events arrive", func() bool { return len(receiver.Events()) == 2 })
 	events := shop.Events()
 	rig.Same(t, "undelivered", rig.Missing(eventIDs(events), eventIDs(receiver.Events())), []string{skipped.EventID})
-	rig.Equal(t, "the skipped event's buyer", events[slices.Index(eventIDs(events), skipped.EventID)].Order.Buyer, "poison")
+	rig.Equal(
+		t,
+		"the skipped event's buyer",
+		events[slices.Index(eventIDs(events), skipped.EventID)].Order.Buyer,
+		"poison",
+	)
 	rig.Contains(t, shop.Admin.Get("/v1/sales/kicks/log").Body, skipped.EventID)
 	shop.Admin.Do(skip, "").Is("wrong_status")
 	rig.Eventually(t, "the webhook is healthy", func() bool { return *shop.Sale().Webhook == wire.Webhook{} })

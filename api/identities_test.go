@@ -78,7 +78,10 @@ func TestAPaymentPastALimitIsDueBackAndLeavesTheOrderUnpaid(t *testing.T) {
 	payWith(shop, ann, "a", "card", "fp_1").Has(`{"order": {"status": "confirmed"}}`)
 	for range 2 {
 		payWith(shop, bob, "b", "card", "fp_1").
-			Has(`{"order": {"status": "unpaid"}, "payment": {"status": "refund_due", "reason": "limit", "due_minor": 10000}}`)
+			Has(
+				`{"order": {"status": "unpaid"}, "payment": {"status": "refund_due", "reason": "limit",
+					"due_minor": 10000}}`,
+			)
 	}
 	rig.Contains(t, shop.Admin.Get("/v1/orders/"+string(bob)).Body, "1 by card")
 	payWith(shop, bob, "c", "card", "fp_2").Has(`{"order": {"status": "confirmed"}}`)
@@ -151,7 +154,12 @@ func TestBuyersWhoRaceThroughSeveralDoorsAndSalesNeverPassALimit(t *testing.T) {
 		number := fmt.Sprint(i / len(doors) / sales)
 		return door.OrderAs(slug, fmt.Sprint(number, "/", i), "phone", number)
 	})
-	rig.Same(t, "answers", rig.Tally(replies), map[string]int{"202": sales * phones, "limit_reached": 2 * sales * phones})
+	rig.Same(
+		t,
+		"answers",
+		rig.Tally(replies),
+		map[string]int{"202": sales * phones, "limit_reached": 2 * sales * phones},
+	)
 	confirmed := map[string]int{}
 	for _, reply := range replies {
 		if reply.Status == http.StatusAccepted && first.Recorded(reply).Status == sale.Confirmed {
@@ -211,7 +219,12 @@ func TestALimitByIdentityNeedsTheSameSecretEverywhere(t *testing.T) {
 	without.OrderAs(rig.Slug, "ann", "phone", phone).Is("unavailable")
 	other.OrderAs(rig.Slug, "ann", "phone", phone).Is("unavailable")
 	if rig.Real() {
-		shop.Launch("api", "DOORBUSTER_IDENTITY_SECRET=").AwaitOutput("the secret with which the sale kicks was created")
+		shop.Launch(
+			"api",
+			"DOORBUSTER_IDENTITY_SECRET=",
+		).AwaitOutput(
+			"the secret with which the sale kicks was created",
+		)
 	}
 
 	shop.EndAndClose()
@@ -257,7 +270,11 @@ func TestABuyerCanBeBlockedInAllPresentAndFutureSales(t *testing.T) {
 		shop.Admin.Do("PUT /v1/blocked/"+buyer, "").Is("204")
 	}
 	shop.Open(0, rig.Named("future"))
-	rig.Eventually(t, "the block applies", func() bool { return shop.OrderFrom("future", "bot").Outcome() == "forbidden" })
+	rig.Eventually(
+		t,
+		"the block applies",
+		func() bool { return shop.OrderFrom("future", "bot").Outcome() == "forbidden" },
+	)
 	shop.Start().Order("bot").Is("forbidden")
 	shop.Restock(2).Is("200")
 	shop.Await(next.ID, sale.Confirmed)

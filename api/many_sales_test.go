@@ -145,7 +145,8 @@ func TestDescriptionsArePublicAndMetadataIsNot(t *testing.T) {
 	shop.Buyer("ann").Get("/v1/sales/kicks/items").Is("forbidden")
 	shop.Backend.Get("/v1/sales").Has(`{"sales": [{"metadata": {"seller": "acme"}}]}`)
 
-	for _, address := range []string{"javascript:alert(1)", "data:image/png,x", "/sale.jpg", "https://me:pw@shop.example"} {
+	for _, address := range []string{"javascript:alert(1)", "data:image/png,x", "/sale.jpg",
+		"https://me:pw@shop.example"} {
 		body := `{"image_url": "` + address + `"}`
 		shop.Change(body).Is("invalid_request").Says("image_url")
 		shop.Admin.Do("PATCH /v1/sales/kicks/items/shoe", body).Is("invalid_request").Says("image_url")

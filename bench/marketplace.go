@@ -71,11 +71,19 @@ func (s *scenarioRun) runPastSale(i int) error {
 	if i%100 == 0 {
 		order.Buyer = new("regular")
 	}
-	request := client.Request{Method: http.MethodPost, Path: client.Path("sales", past.Slug, "orders"), IdempotencyKey: "k"}
+	request := client.Request{
+		Method:         http.MethodPost,
+		Path:           client.Path("sales", past.Slug, "orders"),
+		IdempotencyKey: "k",
+	}
 	if _, err := client.Send[wire.Order](s.ctx, s.backend(), request, order); err != nil {
 		return err
 	}
-	_, err := s.admin.ChangeSale(s.ctx, past.Slug, wire.SaleChange{EndsAt: new(wire.Time(time.Now().Add(-30 * time.Second)))})
+	_, err := s.admin.ChangeSale(
+		s.ctx,
+		past.Slug,
+		wire.SaleChange{EndsAt: new(wire.Time(time.Now().Add(-30 * time.Second)))},
+	)
 	return err
 }
 
@@ -183,7 +191,11 @@ type countedEvents struct {
 
 func (s *scenarioRun) timeErasure(result figures) error {
 	start := time.Now()
-	erased, err := client.Call[wire.Erased](s.ctx, s.admin, client.Request{Method: http.MethodDelete, Path: "/v1/buyers/past-101"})
+	erased, err := client.Call[wire.Erased](
+		s.ctx,
+		s.admin,
+		client.Request{Method: http.MethodDelete, Path: "/v1/buyers/past-101"},
+	)
 	result["erasure"] = time.Since(start).Seconds()
 	return cmp.Or(err, want(fmt.Sprint(erased.Orders), "1"))
 }

@@ -53,8 +53,9 @@ type WorkingSet struct {
 	Blocked     map[string]bool // whether each buyer is blocked, by buyer ID
 	// BlockedEverywhere is like Blocked, for the buyers who are blocked in all sales.
 	BlockedEverywhere map[string]bool
-	// Used contains the current value of each counter that the commands may check. If one transaction changes several sales,
-	// their working sets share this map. Counted contains the amounts that this sale's commands have added to the counters.
+	// Used contains the current value of each counter that the commands may check. If one transaction changes several
+	// sales, their working sets share this map. Counted contains the amounts that this sale's commands have added to
+	// the counters.
 	Used, Counted Counts
 	DrawKeys      DrawKeys
 	Heartbeat     Heartbeat

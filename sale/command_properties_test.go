@@ -103,7 +103,10 @@ func (l *fakeLedger) randomCommand(t *rapid.T) sale.Command {
 	if l.sale.Limits.UseIdentities() {
 		o.Identities = pick[sale.Identities](t, "phone", "phone=a", "phone=b", "")
 	}
-	card := sale.Identification{KeyID: "key", Identities: pick[sale.Identities](t, "card", "card=a", "card=a", "card=b")}
+	card := sale.Identification{
+		KeyID:      "key",
+		Identities: pick[sale.Identities](t, "card", "card=a", "card=a", "card=b"),
+	}
 	record := sale.Record{Order: o}
 	rejection := sale.Record{Order: o, Rejected: true}
 	if len(l.orders) > 0 && pick(t, "known", true, true, false) {

@@ -102,8 +102,8 @@ type Change struct {
 	Item     *Item
 	Pool     *Pool
 	Draw     *Draw
-	// Sale is set if the change is sent as an event about the sale. It contains the sale's settings and totals at the end of
-	// the transaction. Changes from before format version 3 never have it.
+	// Sale is set if the change is sent as an event about the sale. It contains the sale's settings and totals at the
+	// end of the transaction. Changes from before format version 3 never have it.
 	Sale *Sale
 	// Delta is the number of units that were added to the stock of Item or Pool, and is negative if units were removed.
 	// For the kind BuyersErased, Delta is the number of erased orders.

@@ -58,7 +58,8 @@ func (ids Identities) with(other Identities) Identities {
 func (ids Identities) missingFrom(o Order, limits *Limits) (missing Identities) {
 	for identity := range ids.All() {
 		counts := func(limit Limit) bool { return hasName(identity, limit.By) }
-		if slices.ContainsFunc(limits.List(), counts) && !slices.Contains(slices.Collect(o.Identities.All()), identity) {
+		if slices.ContainsFunc(limits.List(), counts) &&
+			!slices.Contains(slices.Collect(o.Identities.All()), identity) {
 			missing = missing.with(Identities(identity))
 		}
 	}
@@ -76,8 +77,8 @@ type Identification struct {
 const (
 	// NoIdentityKey means that the request has identities, but the door has no secret with which to hash them.
 	NoIdentityKey = "-"
-	// BadIdentities means that the buyer's token has an invalid claim "identities". Such a claim causes an error only in
-	// a sale with limits.
+	// BadIdentities means that the buyer's token has an invalid claim "identities". Such a claim causes an error only
+	// in a sale with limits.
 	BadIdentities = "!"
 )
 

@@ -15,7 +15,8 @@ func pseudonymOf(buyerPrefix string) string {
 	return erased + "-" + buyerHash
 }
 
-// Erased returns a copy of the order with no metadata and no identities, and with a [Pseudonym] instead of the buyer's ID.
+// Erased returns a copy of the order with no metadata and no identities, and with a [Pseudonym] instead of the buyer's
+// ID.
 func (o Order) Erased() Order {
 	o.Buyer = pseudonymOf(o.ID.BuyerPrefix())
 	o.Metadata = ""

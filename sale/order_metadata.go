@@ -7,8 +7,9 @@ import (
 	"encoding/json"
 )
 
-// Metadata contains the shop's own key-value strings for an order, a sale or an item. It is a compact JSON object with sorted keys, or ""
-// if there is no metadata. Doorbuster stores and returns the object unchanged, and never interprets it.
+// Metadata contains the shop's own key-value strings for an order, a sale or an item. It is a compact JSON object with
+// sorted keys, or "" if there is no metadata. Doorbuster stores and returns the object unchanged, and never interprets
+// it.
 type Metadata string
 
 // CheckMetadata validates the metadata of a request. A nil value in the map means that the caller sent something other

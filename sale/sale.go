@@ -17,11 +17,12 @@ type Settings struct {
 	EndsAt        time.Time
 	LimitPerBuyer int64 // the maximum units per buyer, across all items; 0 means no limit
 	Limits        Limits
-	IdentityKey   string // the [IdentityKey.ID] of the secret that hashes this sale's identities; empty if no limit needs one
-	PaymentWindow int64  // the time allowed for paying, in seconds; 0 confirms each order at once
-	PaymentGrace  int64  // the seconds after pay_by before an unpaid order expires
-	MaxLines      int64  // the maximum number of lines in one order
-	BuyerMetadata bool   // whether requests with a buyer token may include metadata
+	// The [IdentityKey.ID] of the secret that hashes this sale's identities; empty if no limit needs one.
+	IdentityKey   string
+	PaymentWindow int64 // the time allowed for paying, in seconds; 0 confirms each order at once
+	PaymentGrace  int64 // the seconds after pay_by before an unpaid order expires
+	MaxLines      int64 // the maximum number of lines in one order
+	BuyerMetadata bool  // whether requests with a buyer token may include metadata
 	WaitingList   bool
 	DrawAt        time.Time // when the draw is made; zero if the sale has no draw
 	EarlyStartsAt time.Time // when buyers with early access may start to order; zero if there is no early access

@@ -17,7 +17,8 @@ type Configure struct {
 	// is refused.
 	Expect *Configure
 
-	// IdentityKey is the [IdentityKey.ID] of the caller's secret. The sale gets this key with its first limit by identity.
+	// IdentityKey is the [IdentityKey.ID] of the caller's secret. The sale gets this key with its first limit by
+	// identity.
 	IdentityKey string
 
 	Title         *string
@@ -134,9 +135,9 @@ func (c Configure) decide(w *WorkingSet) Result {
 	if s == w.Sale.Settings {
 		return Result{Repeat: true}
 	}
-	// A draw or a limit can be added or removed only if the sale has no orders. The waiting list can be disabled only if
-	// it is empty. But the gate may have accepted orders that are not in the ledger yet. StopOrders makes the gate refuse
-	// new orders for a short time, so that the ledger can check these rules against every accepted order.
+	// A draw or a limit can be added or removed only if the sale has no orders. The waiting list can be disabled only
+	// if it is empty. But the gate may have accepted orders that are not in the ledger yet. StopOrders makes the gate
+	// refuse new orders for a short time, so that the ledger can check these rules against every accepted order.
 	newLimits := !s.Limits.differOnlyInUnits(w.Sale.Limits)
 	if newLimits || s.HasDraw() != w.Sale.HasDraw() || w.Sale.WaitingList && !s.WaitingList {
 		if err := w.checkEscrow(Demand{Kind: StopOrders}); err != nil {

@@ -116,10 +116,18 @@ func TestTheEventsBeforeADamagedEntryAreStillRead(t *testing.T) {
 		f.record([]sale.Order{o})
 	}
 	f.Exec(`UPDATE journal SET body = 'garbled' WHERE seq = 4`)
-	events, next, err := f.Ledger.Events(t.Context(), rig.Slug, ledger.EventQuery{Types: sale.DefaultEvents, Limit: 100})
+	events, next, err := f.Ledger.Events(
+		t.Context(),
+		rig.Slug,
+		ledger.EventQuery{Types: sale.DefaultEvents, Limit: 100},
+	)
 	rig.Check(t, err)
 	rig.Equal(t, "events", len(events), 2)
-	_, _, err = f.Ledger.Events(t.Context(), rig.Slug, ledger.EventQuery{After: next, Types: sale.DefaultEvents, Limit: 100})
+	_, _, err = f.Ledger.Events(
+		t.Context(),
+		rig.Slug,
+		ledger.EventQuery{After: next, Types: sale.DefaultEvents, Limit: 100},
+	)
 	wantErrorNaming(t, err, "entry 4 in the journal of kicks")
 }
 

@@ -18,7 +18,8 @@ func FeedSweeper(s *store.Store) Sweeper {
 func ArchiveSweeper(s *store.Store) Sweeper {
 	find := func(ctx context.Context) ([]SaleWork, error) {
 		slugs, err := s.Ledger.SalesToArchive(ctx)
-		// Every worker finds the same sales. Shuffle them, so that the workers do not all compete for the same sale first.
+		// Every worker finds the same sales. Shuffle them, so that the workers do not all compete for the same sale
+		// first.
 		rand.Shuffle(len(slugs), func(i, j int) { slugs[i], slugs[j] = slugs[j], slugs[i] })
 		return forEachSale(slugs, s.BackOffice.Archive), err
 	}

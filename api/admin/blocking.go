@@ -19,7 +19,11 @@ func (a *admin) routeBlocking() {
 	unblock := rest.Operation("Unblock", "DELETE /v1/sales/{sale}/blocked/{buyer}", "Unblock a buyer")
 	rest.Route(a.router, unblock, a.setBlocked(false))
 
-	listAll := rest.Operation("list-blocked-everywhere", "GET /v1/blocked", "List the buyers who are blocked in all sales")
+	listAll := rest.Operation(
+		"list-blocked-everywhere",
+		"GET /v1/blocked",
+		"List the buyers who are blocked in all sales",
+	)
 	rest.Route(a.router, listAll, a.listBlockedEverywhere)
 	blockAll := rest.Operation("block-everywhere", "PUT /v1/blocked/{buyer}", "Block a buyer in all sales")
 	blockAll.Description = "The block applies to all present and future sales, within 2 seconds."

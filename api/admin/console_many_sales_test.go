@@ -53,5 +53,6 @@ func TestStaffEditLimitsAndDescriptionsAndBlockABuyerEverywhere(t *testing.T) {
 	d.press("[name=create]")
 	d.Await("h1", "scheduled")
 	shop.Admin.Get("/v1/sales/copy").Has(`{"limits": [{"by": "phone", "series": "january"}], "listed": true,
-		"items": [{"regular_price_minor": 15000, "metadata": {"shelf": "7"}, "image_url": "https://shop.example/item.jpg"}]}`)
+		"items": [{"regular_price_minor": 15000, "metadata": {"shelf": "7"},
+		"image_url": "https://shop.example/item.jpg"}]}`)
 }

@@ -158,8 +158,8 @@ func (c *checker) checkWebhook(ctx context.Context) error {
 		result.detail += "; the last error was: " + slowest.LastError
 	}
 	if slowest.RefusedEvent != "" {
-		result.advice += fmt.Sprintf(` If the receiver can never accept the event %s, run "doorbuster sale skip-event %s".`,
-			slowest.RefusedEvent, slowest.Slug)
+		const skip = ` If the receiver can never accept the event %s, run "doorbuster sale skip-event %s".`
+		result.advice += fmt.Sprintf(skip, slowest.RefusedEvent, slowest.Slug)
 	}
 	c.report(result)
 	return nil

@@ -26,7 +26,12 @@ func Parameters() []*huma.Param {
 	return append([]*huma.Param{
 		rest.Param("query", "state", false, "List only the sales in this state: "+
 			"scheduled, open, paused, ended or closed. Separate several states with commas"),
-		rest.Param("query", "q", false, "List only the sales whose slug or title contains this text, in any letter case"),
+		rest.Param(
+			"query",
+			"q",
+			false,
+			"List only the sales whose slug or title contains this text, in any letter case",
+		),
 		rest.Param("query", "metadata", false, "List only the sales with this entry in their metadata, as KEY:VALUE"),
 	}, rest.PageParams("Without a limit, the response contains all matching sales")...)
 }

@@ -11,6 +11,7 @@ import (
 	"doorbuster/internal/wire"
 )
 
+//nolint:lll // A struct tag cannot be split across lines.
 type buyerCommands struct {
 	Block   blockEverywhereCommand   `cmd:"" help:"Block buyers in all present and future sales"`
 	Unblock unblockEverywhereCommand `cmd:"" help:"Remove a block in all sales"`

@@ -19,7 +19,11 @@ func TestManySalesAreManagedOnTheCommandLine(t *testing.T) {
 	term.run("sale edit kicks --limits phone", exitUsage, "--limits must be JSON")
 	term.run("sale edit kicks --sku shoe --regular-price 150 --image-url https://shop.example/a.jpg", 0)
 	term.Anyone.Get("/v1/sales/kicks").Has(`{"items": [{"regular_price_minor": 15000}]}`)
-	rig.HasJSON(t, term.run("sale list --json --metadata seller:acme --state open", 0), `{"sales": [{"slug": "kicks"}]}`)
+	rig.HasJSON(
+		t,
+		term.run("sale list --json --metadata seller:acme --state open", 0),
+		`{"sales": [{"slug": "kicks"}]}`,
+	)
 	next := decode[wire.Sales](t, term.run("sale list --json --limit 1", 0)).Next
 	term.run("sale list --limit 1 --after "+next, 0, "kicks")
 

@@ -28,7 +28,8 @@ items:
 		"items": [{"regular_price_minor": 1550, "metadata": {"shelf": "1.10"}}]}`)
 
 	for text, cause := range map[string]string{
-		"metadata: [a]": "metadata must", "metadata: {a: {b: c}}": "metadata must", "limits: phone": "limits must be a list",
+		"metadata: [a]": "metadata must", "metadata: {a: {b: c}}": "metadata must",
+		"limits: phone":         "limits must be a list",
 		"limits: [{by: phone}]": "units is missing", "image_url: a.jpg": "image_url must",
 	} {
 		rig.Contains(t, fmt.Sprint(read(t, settings+text, "sku,price,stock\na,1,1").Faults), cause)
@@ -46,7 +47,8 @@ func TestAnItemFileCarriesPicturesRegularPricesAndMetadata(t *testing.T) {
 	}{
 		{headings: "sku;price;regular_price;stock;image_url;metadata.Supplier code"},
 		{headings: "SKU;Price (EUR);Regular Price (EUR);Stock;Image URL;Metadata: Supplier code"},
-		{headings: "sku;Deal;Regular price;stock;Photo;metadata.Supplier code", flags: []string{"price=Deal", "image_url=Photo"}},
+		{headings: "sku;Deal;Regular price;stock;Photo;metadata.Supplier code", flags: []string{"price=Deal",
+			"image_url=Photo"}},
 		{headings: "sku;price;RRP;stock;image_url;metadata.Supplier code", flags: []string{"regular_price=RRP"}},
 	} {
 		got := read(t, settings, c.headings+"\n"+rows, c.flags...)

@@ -62,7 +62,10 @@ func (r *reader) findOfferColumns(t *table, columns []column) offerColumns {
 
 // regularColumns returns the columns that most likely contain the regular price.
 func (r *reader) regularColumns(field string, columns []column) []column {
-	regular := filter(columns, func(c column) bool { return c.certain && strings.TrimPrefix(c.field, "regular_") == field })
+	regular := filter(
+		columns,
+		func(c column) bool { return c.certain && strings.TrimPrefix(c.field, "regular_") == field },
+	)
 	for _, pattern := range []*regexp.Regexp{regularHeading, formerHeading} {
 		if len(regular) == 0 && field == "price" {
 			regular = filter(columns, func(c column) bool { return pattern.MatchString(r.priceKey(c)) })

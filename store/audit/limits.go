@@ -9,8 +9,8 @@ import (
 	"doorbuster/store/gate"
 )
 
-// countInLimits updates the counters after a change to an order, and reports a problem if the change has exceeded one of
-// the sale's limits. The journal shows only this sale's part of a series, so only that part is checked.
+// countInLimits updates the counters after a change to an order, and reports a problem if the change has exceeded one
+// of the sale's limits. The journal shows only this sale's part of a series, so only that part is checked.
 //
 // The argument "before" is the order's previous state, which lacks the order's ID and identities.
 func (r *replay) countInLimits(key uint64, before, o sale.Order) {
@@ -54,8 +54,11 @@ func (a *audit) checkLimitCounts(ctx context.Context, counted limitRecount) erro
 		return err
 	}
 	if !maps.Equal(stored, counted.counts) {
-		a.report("the table limit_counts does not match the sale's orders: the table has %d counters, and the orders %d",
-			len(stored), len(counted.counts))
+		a.report(
+			"the table limit_counts does not match the sale's orders: the table has %d counters, and the orders %d",
+			len(stored),
+			len(counted.counts),
+		)
 	}
 	if !a.view.Phase.Complete() {
 		return nil

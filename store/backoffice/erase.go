@@ -38,9 +38,9 @@ func (e *Erased) count(o sale.Order) {
 	}
 }
 
-// EraseBuyer removes a buyer's ID, identities, metadata and notes from the orders of all closed sales. Unless closedOnly is true,
-// it returns an error if the buyer has an order in a sale that is not closed. If EraseBuyer is interrupted, calling it
-// again finishes the work.
+// EraseBuyer removes a buyer's ID, identities, metadata and notes from the orders of all closed sales. Unless
+// closedOnly is true, it returns an error if the buyer has an order in a sale that is not closed. If EraseBuyer is
+// interrupted, calling it again finishes the work.
 func (o *Office) EraseBuyer(ctx context.Context, buyer string, closedOnly bool, e Erasure) (total Erased, err error) {
 	sales, err := o.ledger.UnarchivedSales(ctx)
 	if err != nil {

@@ -25,7 +25,12 @@ func (l *Ledger) BlockEverywhere(ctx context.Context, buyer string, blocked bool
 		if _, err := tx.ExecContext(ctx, `UPDATE block_list_version SET token = ?`, rand.Text()); err != nil {
 			return fmt.Errorf("changing the list of blocked buyers: %w", err)
 		}
-		if _, err := tx.ExecContext(ctx, `DELETE FROM blocked_everywhere WHERE hash = ?`, hashColumn(buyer)); err != nil || !blocked {
+		if _, err := tx.ExecContext(
+			ctx,
+			`DELETE FROM blocked_everywhere WHERE hash = ?`,
+			hashColumn(buyer),
+		); err != nil ||
+			!blocked {
 			return err
 		}
 		var others int
@@ -36,7 +41,12 @@ func (l *Ledger) BlockEverywhere(ctx context.Context, buyer string, blocked bool
 			const detail = "%d buyers are already blocked in all sales, which is the maximum"
 			return sale.Errorf(sale.InvalidRequest, detail, others)
 		}
-		_, err := tx.ExecContext(ctx, `INSERT INTO blocked_everywhere (hash, buyer) VALUES (?, ?)`, hashColumn(buyer), buyer)
+		_, err := tx.ExecContext(
+			ctx,
+			`INSERT INTO blocked_everywhere (hash, buyer) VALUES (?, ?)`,
+			hashColumn(buyer),
+			buyer,
+		)
 		return err
 	})
 }
@@ -76,7 +86,9 @@ func blockedAmong(ctx context.Context, q sqlx.QueryerContext, buyers []string) (
 
 // BlockedEverywhere returns one page of the buyers who are blocked in all sales, with the oldest block first. Erased
 // buyers are left out. The result "next" is the cursor for the next page, or "" at the end of the list.
-func (l *Reader) BlockedEverywhere(ctx context.Context, after string, limit int) (buyers []string, next string, err error) {
+func (l *Reader) BlockedEverywhere(
+	ctx context.Context, after string, limit int,
+) (buyers []string, next string, err error) {
 	const list = "blocked"
 	at, err := sale.ParseListCursor(list, after, sale.ListCursor{})
 	if err != nil {

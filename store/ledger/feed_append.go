@@ -20,7 +20,8 @@ import (
 // That transaction appends the journal entries that have been committed since the previous transaction.
 
 const (
-	// maxFeedRows limits the journal entries that one transaction appends, and maxFeedSpan limits the entries of one sale.
+	// maxFeedRows limits the journal entries that one transaction appends, and maxFeedSpan limits the entries of one
+	// sale.
 	maxFeedRows = 20_000
 	maxFeedSpan = 1000
 	// feedDecodeTime limits the time that one transaction spends on decoding journal entries.

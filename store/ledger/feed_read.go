@@ -86,7 +86,12 @@ func (l *Reader) fillFromFeed(ctx context.Context, page *eventPage) (failed *sal
 			if err != nil {
 				return &sale.Event{Slug: row.Slug, After: sale.Cursor{Position: sale.Position{Seq: row.Seq}}}, err
 			}
-			if err := page.add(row.Slug, &e, sale.Position{Seq: row.N, Token: row.FeedToken}); err != nil || page.full() {
+			if err := page.add(
+				row.Slug,
+				&e,
+				sale.Position{Seq: row.N, Token: row.FeedToken},
+			); err != nil ||
+				page.full() {
 				return nil, err
 			}
 			after = row.N

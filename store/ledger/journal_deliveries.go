@@ -37,11 +37,11 @@ type Delivery struct {
 	Sending  int
 	Failures int             // the number of consecutive failed requests
 	Types    sale.EventTypes // the types that the webhook carries
-	// BatchLimit is the maximum number of events in the next request, or 0 for no limit. A worker sets this limit to find
-	// out which event of a request the receiver refuses.
+	// BatchLimit is the maximum number of events in the next request, or 0 for no limit. A worker sets this limit to
+	// find out which event of a request the receiver refuses.
 	BatchLimit int
-	// LastError says why the last request failed, and is empty after a success. If the failed request contained exactly one
-	// event, RefusedEvent is that event's ID.
+	// LastError says why the last request failed, and is empty after a success. If the failed request contained exactly
+	// one event, RefusedEvent is that event's ID.
 	LastError, RefusedEvent string
 
 	ledger *Ledger

@@ -71,8 +71,8 @@ func (l *Reader) fillPage(ctx context.Context, s storedSale, page *eventPage) er
 	return nil
 }
 
-// skipEntriesWithoutEvents moves the page's cursor past the journal entries that contain no wanted events. A draw writes
-// thousands of entries without events, so this function skips them in SQL, without loading them.
+// skipEntriesWithoutEvents moves the page's cursor past the journal entries that contain no wanted events. A draw
+// writes thousands of entries without events, so this function skips them in SQL, without loading them.
 //
 // An entry from before format version 3 does not list its types. Such an entry has no events if it is marked as silent
 // and is not in the admin log.

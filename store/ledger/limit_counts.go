@@ -61,7 +61,9 @@ func (l *Reader) withFreeSeries(ctx context.Context, tx *sqlx.Tx, sales []stored
 	if wanted = distinct(wanted); len(wanted) == 0 {
 		return sales, nil
 	}
-	query := `SELECT name FROM series /*! FORCE INDEX (PRIMARY) */ WHERE name IN ` + placeholders(len(wanted)) + l.skipLocked
+	query := `SELECT name FROM series /*! FORCE INDEX (PRIMARY) */ WHERE name IN ` + placeholders(
+		len(wanted),
+	) + l.skipLocked
 	if err := tx.SelectContext(ctx, &locked, query, withStrings(nil, wanted)...); err != nil {
 		return nil, fmt.Errorf("locking series: %w", err)
 	}
@@ -148,15 +150,18 @@ func deleteCounts(ctx context.Context, db sqlx.ExecerContext, saleID int64, cond
 	for chunk := range slices.Chunk(rows, maxRows) {
 		query := `DELETE /*! limit_counts */ FROM limit_counts /*! FORCE INDEX (PRIMARY) */ WHERE ` + condition +
 			` sale_id = ? AND counter IN ` + placeholders(len(chunk))
-		if _, err := db.ExecContext(ctx, query, append(arguments{saleID}, valuesOf(chunk, "counter")...)...); err != nil {
+		if _, err := db.ExecContext(
+			ctx,
+			query,
+			append(arguments{saleID}, valuesOf(chunk, "counter")...)...); err != nil {
 			return fmt.Errorf("deleting the counters of limits: %w", err)
 		}
 	}
 	return nil
 }
 
-// deleteSaleCounts deletes all counters of a sale that is being deleted. No index finds the counters of one sale, so the
-// function computes them from the sale's orders. It is idempotent.
+// deleteSaleCounts deletes all counters of a sale that is being deleted. No index finds the counters of one sale, so
+// the function computes them from the sale's orders. It is idempotent.
 func deleteSaleCounts(ctx context.Context, db sqlx.ExtContext, s storedSale) error {
 	if !s.Limits.Any() {
 		return nil

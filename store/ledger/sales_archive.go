@@ -47,7 +47,8 @@ func (l *Ledger) Archive(ctx context.Context, slug string) error {
 		if err := l.indexSale(ctx, tx, s); err != nil {
 			return err
 		}
-		const mark = `UPDATE sales SET archived = 1 WHERE id = ? AND seq = (SELECT seq FROM feed_cursors WHERE sale_id = ?)`
+		const mark = `UPDATE sales SET archived = 1 WHERE id = ? AND seq = (SELECT seq FROM feed_cursors
+			WHERE sale_id = ?)`
 		_, err := tx.ExecContext(ctx, mark, s.id, s.id)
 		return err
 	})
@@ -103,7 +104,13 @@ func indexPage(ctx context.Context, tx *sqlx.Tx, s storedSale, after, last int64
 			return err
 		}
 		for _, o := range orders {
-			row := buyerRow{SaleID: s.id, N: o.N, BuyerHash: shortHash(o.Buyer), CreatedAt: toMillis(o.CreatedAt), ID: o.ID}
+			row := buyerRow{
+				SaleID:    s.id,
+				N:         o.N,
+				BuyerHash: shortHash(o.Buyer),
+				CreatedAt: toMillis(o.CreatedAt),
+				ID:        o.ID,
+			}
 			rows = append(rows, row)
 		}
 	}

@@ -12,7 +12,8 @@ import (
 	"doorbuster/sale"
 )
 
-// ListedSale is a sale from a list of sales. The ledger can read more data about such a sale without looking up its slug.
+// ListedSale is a sale from a list of sales. The ledger can read more data about such a sale without looking up its
+// slug.
 type ListedSale struct {
 	sale.Sale
 	id int64
@@ -28,7 +29,9 @@ func idsOf(sales []ListedSale) arguments {
 	return ids
 }
 
-func (l *Reader) listSales(ctx context.Context, q sqlx.QueryerContext, where string, args ...any) ([]ListedSale, error) {
+func (l *Reader) listSales(
+	ctx context.Context, q sqlx.QueryerContext, where string, args ...any,
+) ([]ListedSale, error) {
 	stored, err := l.listStored(ctx, q, where, args...)
 	sales := make([]ListedSale, len(stored))
 	for i := range stored {
@@ -99,7 +102,15 @@ func (l *Reader) saleCandidates(ctx context.Context, filter sale.Filter, before 
 	var archived []int64
 	const search = `SELECT sale_id FROM sale_search
 		WHERE sale_id < ? AND INSTR(names, ?) > 0 AND INSTR(metadata, ?) > 0 ORDER BY sale_id DESC LIMIT ?`
-	err = l.reads.SelectContext(ctx, &archived, search, before, filter.Text, entryChecksum(filter.Metadata), maxCandidates)
+	err = l.reads.SelectContext(
+		ctx,
+		&archived,
+		search,
+		before,
+		filter.Text,
+		entryChecksum(filter.Metadata),
+		maxCandidates,
+	)
 	if err != nil {
 		return nil, fmt.Errorf("searching the closed sales: %w", err)
 	}

@@ -116,8 +116,8 @@ func replace[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row
 	return writeRows(ctx, tx, "REPLACE INTO "+table, rows, "")
 }
 
-// orSet returns a clause for the end of an INSERT. If a row with the same key exists, the clause sets one column of that
-// row to the prefix followed by the inserted value. For example, the prefix "units + " adds to the column "units".
+// orSet returns a clause for the end of an INSERT. If a row with the same key exists, the clause sets one column of
+// that row to the prefix followed by the inserted value. For example, the prefix "units + " adds to the column "units".
 func (l *Reader) orSet(column, prefix string) string {
 	return l.onDuplicate + column + " = " + prefix + fmt.Sprintf(l.newValue, column)
 }

@@ -53,7 +53,10 @@ func (q *Queries) OrdersInAllSales(ctx context.Context, buyer, after string, lim
 		return ledger.NewestFirst(ledger.CursorAt(&a), ledger.CursorAt(&b))
 	})
 	orders = slices.CompactFunc(orders, func(a, b sale.Order) bool { return a.ID == b.ID })
-	orders = slices.DeleteFunc(orders, func(o sale.Order) bool { return ledger.NewestFirst(ledger.CursorAt(&o), at) <= 0 })
+	orders = slices.DeleteFunc(
+		orders,
+		func(o sale.Order) bool { return ledger.NewestFirst(ledger.CursorAt(&o), at) <= 0 },
+	)
 
 	n := batch.Fit(orders[:min(limit, len(orders))], maxPageBytes, (*sale.Order).Size)
 	page = BuyerPage{Orders: orders[:n], GateErr: gateErr}

@@ -24,7 +24,12 @@ func (c *crowd) openSeries() {
 			wire.Limit{By: "phone", Units: unitsPerPhone, Series: "chaos", Required: true},
 			wire.Limit{By: "card", Units: 1, Series: "chaos"},
 		)
-		c.open(fmt.Sprint(seriesPrefix, i), 24*time.Hour, limits, func(s *wire.NewSale) { s.Items[0].Stock = sale.MaxStock })
+		c.open(
+			fmt.Sprint(seriesPrefix, i),
+			24*time.Hour,
+			limits,
+			func(s *wire.NewSale) { s.Items[0].Stock = sale.MaxStock },
+		)
 	}
 }
 
@@ -33,7 +38,11 @@ func (c *crowd) openSeries() {
 func (c *crowd) shopInSeries(r *rand.Rand) {
 	n := c.requests.Add(1)
 	phone := fmt.Sprint("phone-", c.seriesOrders.Add(1)/8)
-	order := wire.NewOrder{Buyer: new(fmt.Sprint(phone, "/", n)), SKU: "shoe", Identities: rig.Identities("phone", phone)}
+	order := wire.NewOrder{
+		Buyer:      new(fmt.Sprint(phone, "/", n)),
+		SKU:        "shoe",
+		Identities: rig.Identities("phone", phone),
+	}
 	o, accepted := c.order(fmt.Sprint(seriesPrefix, r.IntN(seriesSales)), "k", order)
 	if !accepted {
 		return

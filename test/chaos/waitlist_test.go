@@ -24,8 +24,8 @@ func (c *crowd) openWaitlistSale(n int) {
 	if n%2 == 0 {
 		withWaitlist = rig.DrawIn(8 * time.Second)
 	}
-	// Faults can delay a draw until its sale has ended, and then no order gets a place. So every second sale with a draw
-	// stays open until the draw has been made.
+	// Faults can delay a draw until its sale has ended, and then no order gets a place. So every second sale with a
+	// draw stays open until the draw has been made.
 	if n%4 == 0 {
 		lasts = 24 * time.Hour
 	}

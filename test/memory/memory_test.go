@@ -141,8 +141,8 @@ func TestABodyWithTooManyValuesIsRefusedInLittleMemory(t *testing.T) {
 	shop := rig.NewShop(t, rig.NoWorker)
 	list := "[" + strings.Repeat("{},", 999) + "{}],"
 	bodies := map[string]string{
-		"items has too many entries": `{"items": [` + strings.Repeat("{},", 1_300_000) + `{}]}`,
-		"more than 200000 fields and values":     `{"items": [` + strings.Repeat(list, 1300) + `{}]}`,
+		"items has too many entries":         `{"items": [` + strings.Repeat("{},", 1_300_000) + `{}]}`,
+		"more than 200000 fields and values": `{"items": [` + strings.Repeat(list, 1300) + `{}]}`,
 	}
 	for cause, body := range bodies {
 		var before, after runtime.MemStats

@@ -76,7 +76,11 @@ func TestTheExamplesWorkUnchangedAndDoNotAffectOtherSales(t *testing.T) {
 
 	// The requests that erase or delete the sale are expected to fail, because the sale has orders and is not closed.
 	// No event can be skipped, because the shop has no webhook.
-	refusals := map[string]string{"erase-sale": "wrong_status", "delete-sale": "wrong_status", "skip-event": "wrong_status"}
+	refusals := map[string]string{
+		"erase-sale":  "wrong_status",
+		"delete-sale": "wrong_status",
+		"skip-event":  "wrong_status",
+	}
 	sendAll := func(caller rig.Caller, examples []example) {
 		for _, e := range examples {
 			reply := e.send(t, caller)

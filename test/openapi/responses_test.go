@@ -97,7 +97,8 @@ func TestEveryAdminResponseMatchesTheOpenAPIDocument(t *testing.T) {
 		for _, path := range []string{"/orders.csv", "/lines.csv", "/payments.csv"} {
 			admin.do("200", "GET /v1/sales/kicks"+path, "")
 		}
-		for _, path := range []string{"sales", "sales?brief=true", "orders?buyer=ann", "orders?reference=first", "blocked"} {
+		for _, path := range []string{"sales", "sales?brief=true", "orders?buyer=ann", "orders?reference=first",
+			"blocked"} {
 			admin.do("200", "GET /v1/"+path, "")
 		}
 		admin.do("200", "POST /v1/sales/kicks/cancellations", `{"sku": "shoe", "dry_run": true}`)
