@@ -65,8 +65,8 @@ func (l *Reader) fillFromFeed(ctx context.Context, page *eventPage) (failed *sal
 	if err != nil {
 		return nil, err
 	}
-	const query = `SELECT /*! STRAIGHT_JOIN */ f.n, f.token AS feed_token, s.slug,
-			j.sale_id, j.seq, j.token, j.at, LENGTH(j.body) AS size, CASE WHEN LENGTH(j.body) <= ? THEN j.body END AS body
+	const query = `SELECT /*! STRAIGHT_JOIN */ f.n, f.token AS feed_token, s.slug, j.sale_id, j.seq, j.token,
+			j.at, LENGTH(j.body) AS size, CASE WHEN LENGTH(j.body) <= ? THEN j.body END AS body
 		FROM feed f /*! FORCE INDEX (PRIMARY) */ JOIN feed_cursors c ON c.sale_id = f.sale_id
 		JOIN sales s ON s.id = f.sale_id JOIN journal j ON j.sale_id = f.sale_id AND j.seq = f.seq
 		WHERE f.n > ? AND f.n <= ? AND f.kinds & ? <> 0 AND s.deleted = 0 AND (f.n > c.void_to OR f.seq < c.damaged_seq)
