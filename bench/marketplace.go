@@ -56,7 +56,7 @@ func (s *scenarioRun) fillYear() error {
 	if err := creating.Wait(); err != nil {
 		return err
 	}
-	return s.await(`SELECT COUNT(*) FROM sales WHERE archived = 0`, liveSales)
+	return s.await(`SELECT COUNT(*) FROM sales WHERE archived = 1`, closedSales)
 }
 
 func (s *scenarioRun) runPastSale(i int) error {
