@@ -43,7 +43,7 @@ linters:
           list-mode: lax
           deny: &ours [{pkg: doorbuster/, desc: "imports point down the table in docs/architecture.md"}]
           allow: [doorbuster/cmd, doorbuster/api, doorbuster/worker, doorbuster/intake, doorbuster/tasks,
-                  doorbuster/store$, doorbuster/sale, doorbuster/internal, doorbuster/examples/shop/storefront]
+                  doorbuster/store$, doorbuster/sale, doorbuster/internal, doorbuster/shop]
         door:
           files: ["${config-path}/api/*.go", "${config-path}/api/kit/**", "!$test"]
           list-mode: lax
@@ -63,6 +63,11 @@ linters:
           list-mode: lax
           deny: *ours
           allow: [doorbuster/api/rest, doorbuster/store/ledger, doorbuster/sale, doorbuster/internal]
+        shop:
+          files: ["${config-path}/shop/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow: [doorbuster/shop, doorbuster/tasks, doorbuster/sale, doorbuster/internal]
         worker:
           files: ["${config-path}/worker/**", "!$test"]
           list-mode: lax
@@ -91,12 +96,12 @@ linters:
           deny: *ours
           allow: [doorbuster/sale, doorbuster/internal]
         formats:
-          files: ["${config-path}/internal/{codec,wire,salefile}/**", "!$test"]
+          files: ["${config-path}/internal/{client,codec,wire,salefile}/**", "!$test"]
           list-mode: lax
           deny: *ours
           allow: [doorbuster/sale, doorbuster/internal/money, doorbuster/internal/wire]
         small-things:
-          files: ["${config-path}/internal/**", "!${config-path}/internal/{codec,wire,salefile}/**", "!$test"]
+          files: ["${config-path}/internal/**", "!${config-path}/internal/{client,codec,wire,salefile}/**", "!$test"]
           deny: *ours
         sale:
           files: ["${config-path}/sale/**", "!$test"]

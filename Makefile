@@ -18,12 +18,12 @@ demo:
 # All tests are compiled first. A compiler that ran during the tests would use so much CPU that Doorbuster could hit its timeouts.
 test:
 	go list -e -race -test -export $(filter ./%,$(PACKAGES)) >/dev/null
-	$(WITH) redis mysql mysql-client chromium jq openssl -- go run ./test/withservers $(GOTEST) -race $(PACKAGES)
+	$(WITH) redis mysql mysql-client chromium jq openssl mailpit caddy stripe-mock -- go run ./test/withservers $(GOTEST) -race $(PACKAGES)
 
 # test-engines runs the storage tests and the API tests on the other supported servers.
 # It does not use the race detector, because "make test" already does.
-ENGINE_PACKAGES := ./store/... ./api ./api/admin ./api/doctor ./intake ./worker ./test/upgrade
-ENGINE_TESTS := go run ./test/withservers $(GOTEST) -skip 'SlowClients|Console|TestStaff|TestSupportChanges' $(ENGINE_PACKAGES)
+ENGINE_PACKAGES := ./store/... ./api ./api/admin ./api/doctor ./intake ./worker ./shop ./test/upgrade
+ENGINE_TESTS := go run ./test/withservers $(GOTEST) -skip 'SlowClients|Console|TestStaff|TestSupportChanges|InABrowser' $(ENGINE_PACKAGES)
 test-engines:
 	go list -test -export $(ENGINE_PACKAGES) ./test/backup >/dev/null
 	DOORBUSTER_TEST_REDIS_SERVER=valkey-server DOORBUSTER_TEST_MYSQL_SERVER=mariadbd $(WITH) valkey mariadb -- $(ENGINE_TESTS) ./test/backup
@@ -85,7 +85,7 @@ dist:
 	scripts/dist $(VERSION)
 
 # Hide these shell variables from Compose. When it fills in docker-compose.yml, it would prefer them to the values in .env.
-unexport MYSQL_PASSWORD MYSQL_ROOT_PASSWORD MYSQL_PORT REDIS_PASSWORD DOORBUSTER_LISTEN DOORBUSTER_ADMIN_LISTEN
+unexport MYSQL_PASSWORD MYSQL_ROOT_PASSWORD MYSQL_PORT REDIS_PASSWORD DOORBUSTER_LISTEN DOORBUSTER_ADMIN_LISTEN DOORBUSTER_SHOP_URL
 
 up: secrets
 	docker compose up --build --detach --wait

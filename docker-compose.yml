@@ -1,4 +1,5 @@
 # Start these services with "make up", which also writes the secrets to .env.
+# To add the shop, follow docs/guide-raffle.md. It sets COMPOSE_PROFILES=shop in .env.
 # To run more workers: docker compose up --detach --scale worker=4
 name: doorbuster
 
@@ -9,6 +10,12 @@ x-fixed: &fixed
   DOORBUSTER_LISTEN: 0.0.0.0:8080
   DOORBUSTER_ADMIN_LISTEN: 0.0.0.0:8081
   MYSQL_ROOT_PASSWORD: ""
+
+x-not-the-shop: &not-the-shop
+  DOORBUSTER_SHOP_SECRET: ""
+  DOORBUSTER_SMTP_URL: ""
+  DOORBUSTER_STRIPE_KEY: ""
+  DOORBUSTER_STRIPE_WEBHOOK_SECRET: ""
 
 x-doorbuster: &doorbuster
   build: .
@@ -35,19 +42,44 @@ services:
       - ${DOORBUSTER_LISTEN:-127.0.0.1:8080}:8080
       - ${DOORBUSTER_ADMIN_LISTEN:-127.0.0.1:8081}:8081
     environment:
-      <<: *fixed
+      <<: [*fixed, *not-the-shop]
       DOORBUSTER_WEBHOOK_SECRET: ""
 
   worker:
     <<: *doorbuster
     command: [worker]
     environment:
-      <<: *fixed
+      <<: [*fixed, *not-the-shop]
       DOORBUSTER_API_KEY: ""
       DOORBUSTER_API_KEYS: ""
       DOORBUSTER_JWT_SECRET: ""
       DOORBUSTER_JWT_SECRETS: ""
       DOORBUSTER_IDENTITY_SECRET: ""
+
+  shop:
+    <<: *doorbuster
+    profiles: [shop]
+    command: [shop]
+    env_file: [deploy/compose/stores.env, deploy/compose/shop.env, .env]
+    volumes: ["./deploy/theme:/theme:ro,z"]
+    environment:
+      <<: *fixed
+      DOORBUSTER_SHOP_LISTEN: 0.0.0.0:8082
+      DOORBUSTER_WEBHOOK_SECRET: ""
+      DOORBUSTER_IDENTITY_SECRET: ""
+
+  caddy:
+    image: caddy:2.11
+    profiles: [shop]
+    restart: unless-stopped
+    ports: ["80:80", "443:443", "443:443/udp"]
+    ulimits:
+      nofile: 131072 # Each waiting buyer needs a connection from the browser, and one to the door.
+    environment:
+      DOORBUSTER_SHOP_URL: ${DOORBUSTER_SHOP_URL:-}
+    volumes:
+      - ./deploy/caddy:/etc/caddy:ro,z
+      - caddy:/data
 
   mysql:
     image: mysql:8.4
@@ -92,5 +124,6 @@ services:
       interval: 5s
 
 volumes:
+  caddy:
   mysql:
   redis:

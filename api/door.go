@@ -53,6 +53,7 @@ type Door struct {
 	pageBodies  rest.SharedSet[string]         // keyed by ETag
 	listParts   rest.SharedSet[query.ListPart] // the parts of the draws' lists of lots
 	calendar    calendar
+	shopSales   *shopSales
 	identityKey sale.IdentityKey
 	apiKeys     auth.Keys
 	tokens      *auth.Verifier
@@ -77,6 +78,7 @@ func New(c Config) (*Door, error) {
 		store:       c.Store,
 		intake:      c.Intake,
 		calendar:    calendar{queries: c.Store.Queries, log: c.Log},
+		shopSales:   newShopSales(),
 		identityKey: c.IdentityKey,
 		apiKeys:     auth.NewKeys(c.APIKeys),
 		tokens:      tokens,

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"doorbuster/cmd/doorbuster/app"
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 	"doorbuster/test/rig"

@@ -80,6 +80,9 @@ const allSalesCharge = 9
 
 func (d *Door) listOrdersInAllSales(ctx context.Context, in *buyerOrdersInput) (*rest.Body[wire.Orders], error) {
 	c := callerOf(ctx)
+	if c.ShopOnly {
+		return nil, errNotInShop
+	}
 	buyer, err := c.ActingFor(nilIfEmpty(in.Buyer))
 	if err != nil {
 		return nil, err

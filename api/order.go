@@ -115,7 +115,7 @@ func (d *Door) readRequest(ctx *fasthttp.RequestCtx, slug string) (sale.Request,
 		return request, err
 	}
 	request.ID = sale.NewOrderID(slug, buyer, key)
-	return request, nil
+	return request, d.checkShopToken(c, slug)
 }
 
 func mayBeJSON(contentType []byte) bool {

@@ -41,6 +41,9 @@ func (d *Door) listOrders(ctx *fasthttp.RequestCtx, slug string) error {
 	if err != nil {
 		return err
 	}
+	if err := d.checkShopToken(c, slug); err != nil {
+		return err
+	}
 	list, err := d.store.Queries.BuyerOrders(batchContext(), slug, buyer, c.Backend)
 	if err != nil {
 		return err

@@ -32,6 +32,7 @@ const (
 type page struct {
 	body       *rest.Shared // nil while the sale's gate is being rebuilt
 	hidden     bool
+	inShop     bool
 	earlyScope string // a buyer whose token has this scope may see the page of a hidden sale
 }
 
@@ -132,6 +133,7 @@ func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
 		return nil, err
 	}
 	p := &page{hidden: o.Sale.HiddenFromPublic(o.Now()), earlyScope: earlyScope(o.Sale, o.Now())}
+	p.inShop = o.Sale.Shop.Enabled
 	if o.Current() {
 		encoded, err := json.Marshal(pageOf(o))
 		if err != nil {
@@ -187,6 +189,7 @@ func pageOf(o query.Overview) wire.Page {
 		DrawAt:        wire.Time(s.DrawAt),
 		EarlyStartsAt: wire.Time(s.EarlyStartsAt),
 		EarlyScope:    s.EarlyScope,
+		Shop:          wire.ShopOf(s.Shop),
 		Items:         items,
 	}
 	if s.HasDraw() {

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/cmd/doorbuster/crowd"
+	"doorbuster/internal/client"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 	"doorbuster/store/query"

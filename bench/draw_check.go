@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 	"doorbuster/test/servers"

@@ -7,7 +7,7 @@ import (
 	"io"
 	"time"
 
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 	"doorbuster/test/servers"
 )
 

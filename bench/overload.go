@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"time"
 
-	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/cmd/doorbuster/crowd"
+	"doorbuster/internal/client"
 	"doorbuster/test/servers"
 )
 

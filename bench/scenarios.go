@@ -30,6 +30,7 @@ func scenarios() []scenario {
 		{name: "empty", run: empty},
 		{name: "polls", run: soldOut(poll)},
 		{name: "page", run: soldOut(page)},
+		{name: "shop", run: shopPages},
 		{name: "unknown", run: soldOut(unknownPage)},
 		{name: "unlisted", run: ordersBesideList(false)},
 		{name: "listed", run: ordersBesideList(true)},
@@ -57,6 +58,8 @@ func longScenarios() []scenario {
 		{name: "draw", run: draw(100_000)},
 		{name: "marketplace", run: marketplace, once: true}, // this scenario repeats its measurements by itself
 		{name: "draw-check", run: drawCheck},
+		{name: "shop-raffle", run: shopRaffle, once: true},
+		{name: "shop-checkouts", run: shopCheckouts, once: true},
 		{name: "great-draw", run: draw(1_000_000), once: true},
 		{name: "line", run: longWaitlist, once: true},
 		{name: "upgrade", run: upgrade, once: true},

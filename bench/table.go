@@ -97,6 +97,32 @@ func reportRows() []reportRow {
 		},
 		{label: "Polls of an order's status", figure: "polls.rate", unit: "/s", base: empty, atLeast: 0.85},
 		{label: "Requests for the sale's page", figure: "page.rate", unit: "/s", base: empty, atLeast: 0.9},
+		{label: "The shop's page of a sale", figure: "shop.page", unit: "/s", base: empty, atLeast: 0.4},
+		{
+			label:   "The shop's tokens for buyers who are signed in",
+			figure:  "shop.token",
+			unit:    "/s",
+			base:    empty,
+			atLeast: 0.4,
+		},
+		{
+			label:  "The time from a draw among 40,000 until the mails to all 600 winners have left, at 20 mails a second",
+			figure: "shop-raffle.winners", unit: " s", atMost: 45,
+		},
+		{
+			label:  "The longest time until a sign-in code has left meanwhile",
+			figure: "shop-raffle.code",
+			unit:   " s",
+			atMost: 2,
+		},
+		{
+			label:  "The time until 600 winners who press Pay at once have all reached a checkout, none with an error",
+			figure: "shop-checkouts.seconds", unit: " s",
+		},
+		{
+			label:  "The requests that Stripe's limit of 25 a second refused meanwhile",
+			figure: "shop-checkouts.throttled",
+		},
 		{label: "CORS preflight requests", figure: "preflights.rate", unit: "/s", base: empty, atLeast: 0.9},
 		{
 			label:  "The slowest request, while 15,000 other connections are open and send nothing",

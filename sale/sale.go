@@ -12,6 +12,7 @@ type Settings struct {
 	ImageURL      string   // the address of a public picture
 	Metadata      Metadata // the shop's own values, which buyers never see
 	Listed        bool     // whether the sale appears in the public calendar
+	Shop          Shop
 	Currency      string
 	StartsAt      time.Time
 	EndsAt        time.Time

@@ -27,6 +27,7 @@ type Configure struct {
 	Metadata      *Metadata
 	Listed        *bool
 	Limits        *Limits
+	Shop          *Shop
 	StartsAt      *time.Time
 	EndsAt        *time.Time
 	LimitPerBuyer *int64
@@ -55,9 +56,10 @@ func (c Configure) needs(n *Needs) {
 	}
 }
 
-// Apply returns the settings with the command's changes applied, and a note that describes the changes for the admin
-// log.
-func (c Configure) Apply(s Settings, now time.Time) (Settings, string) {
+// The apply method returns the sale's settings with the command's changes applied, and a note that describes the
+// changes for the admin log.
+func (c Configure) apply(before Sale, now time.Time) (Settings, string) {
+	s := before.Settings
 	if c.DrawAt != nil && !c.DrawAt.IsZero() {
 		c.WaitingList = cmp.Or(c.WaitingList, new(true))
 		// If the new draw time is in the past, use the current time instead. Only orders that were created before the
@@ -69,6 +71,9 @@ func (c Configure) Apply(s Settings, now time.Time) (Settings, string) {
 	if c.EarlyStartsAt != nil && c.EarlyStartsAt.IsZero() {
 		c.EarlyScope = cmp.Or(c.EarlyScope, new(""))
 	}
+	changed := s
+	c.setFields(&changed)
+	c.Limits = new(before.limitsAfterChange(changed))
 	note := c.setFields(&s)
 	s.IdentityKey = cmp.Or(s.IdentityKey, c.IdentityKey)
 	if !s.Limits.UseIdentities() {
@@ -93,6 +98,7 @@ func (c Configure) setFields(s *Settings) string {
 		setField("metadata", &s.Metadata, c.Metadata),
 		setField("listed", &s.Listed, c.Listed),
 		setField("limits", &s.Limits, c.Limits),
+		setField("shop", &s.Shop, c.Shop),
 		setField("starts_at", &s.StartsAt, c.StartsAt),
 		setField("ends_at", &s.EndsAt, c.EndsAt),
 		setField("limit_per_buyer", &s.LimitPerBuyer, c.LimitPerBuyer),
@@ -125,7 +131,7 @@ func (c Configure) decide(w *WorkingSet) Result {
 	if drawIsDue && c.EndsAt != nil && !c.EndsAt.After(w.Sale.DrawAt) {
 		c.EndsAt = new(w.Sale.DrawAt.Add(time.Millisecond))
 	}
-	s, note := c.Apply(w.Sale.Settings, w.gateNow)
+	s, note := c.apply(w.Sale, w.gateNow)
 	if err := cmp.Or(w.Sale.CheckChange(s, w.gateNow), s.Check(), c.checkTimes(w, s)); err != nil {
 		return Result{Err: err}
 	}
@@ -135,11 +141,13 @@ func (c Configure) decide(w *WorkingSet) Result {
 	if s == w.Sale.Settings {
 		return Result{Repeat: true}
 	}
-	// A draw or a limit can be added or removed only if the sale has no orders. The waiting list can be disabled only
-	// if it is empty. But the gate may have accepted orders that are not in the ledger yet. StopOrders makes the gate
-	// refuse new orders for a short time, so that the ledger can check these rules against every accepted order.
+	// A draw, a limit or the shop can be added or removed only if the sale has no orders. The waiting list can be
+	// disabled only if it is empty. But the gate may have accepted orders that are not in the ledger yet. StopOrders
+	// makes the gate refuse new orders for a short time, so that the ledger can check these rules against every
+	// accepted order.
 	newLimits := !s.Limits.differOnlyInUnits(w.Sale.Limits)
-	if newLimits || s.HasDraw() != w.Sale.HasDraw() || w.Sale.WaitingList && !s.WaitingList {
+	switched := s.HasDraw() != w.Sale.HasDraw() || s.Shop.Enabled != w.Sale.Shop.Enabled
+	if newLimits || switched || w.Sale.WaitingList && !s.WaitingList {
 		if err := w.checkEscrow(Demand{Kind: StopOrders}); err != nil {
 			return Result{Err: err}
 		}

@@ -57,6 +57,8 @@ func (s Sale) CheckChange(to Settings, now time.Time) error {
 		return Errorf(WrongStatus, "draw_at has passed, and cannot be changed any more")
 	case s.HasDraw() != to.HasDraw() && s.Totals.Orders() > 0:
 		return Errorf(WrongStatus, "draw_at can be added or removed only if the sale has never had an order")
+	case s.Totals.Orders() > 0 && s.Shop.Enabled != to.Shop.Enabled:
+		return Errorf(WrongStatus, "shop can be added or removed only if the sale has never had an order")
 	case s.Totals.Orders() > 0 && !s.Limits.differOnlyInUnits(to.Limits):
 		return Errorf(WrongStatus, "limits: the sale has had an order, so only the units of its limits can change")
 	case s.WaitingList && !to.WaitingList && s.Totals.Waiting > 0:

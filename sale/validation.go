@@ -159,6 +159,7 @@ func (s Settings) Check() error {
 		CheckRange("payment_window_seconds", s.PaymentWindow, 0, MaxSeconds),
 		CheckRange("payment_grace_seconds", s.PaymentGrace, 0, MaxSeconds),
 		s.checkWaitlist(),
+		s.checkShop(),
 	)
 }
 

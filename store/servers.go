@@ -5,9 +5,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"strings"
 
+	"github.com/jmoiron/sqlx"
 	"github.com/redis/go-redis/v9"
 
 	"doorbuster/internal/codec"
@@ -55,6 +57,15 @@ func Dial(c Config, log *slog.Logger) (*Servers, error) {
 // once.
 func (s *Servers) Migrate(ctx context.Context) (installation string, err error) {
 	return s.ledger.Migrate(ctx)
+}
+
+// ExtraPool returns the database connections for tables that are not part of the ledger.
+func (s *Servers) ExtraPool() *sqlx.DB { return s.ledger.ExtraPool() }
+
+// MigrateExtra brings tables that are not part of the ledger up to date. The files must contain the folders
+// migrations/mysql and migrations/sqlite.
+func (s *Servers) MigrateExtra(ctx context.Context, files fs.FS, versionTable string) error {
+	return s.ledger.MigrateExtra(ctx, ledger.Schema{Files: files, VersionTable: versionTable})
 }
 
 // ErrNoScripts means that Redis is reachable, but refuses to run the gate's Lua scripts.

@@ -8,9 +8,15 @@ import (
 	"doorbuster/internal/codec"
 )
 
+// ShopPrefix starts the type of every task of the shop. The payload of such a task is JSON without personal data.
+const ShopPrefix = "shop:"
+
 // Describe formats the payload of an asynq task for display in asynq's web UI. A valid payload is formatted as JSON,
 // because the web UI pretty-prints JSON.
-func Describe(_ string, payload []byte) string {
+func Describe(taskType string, payload []byte) string {
+	if strings.HasPrefix(taskType, ShopPrefix) {
+		return string(payload)
+	}
 	if codec.IsLegacyTask(payload) {
 		return "this task is from an earlier release; a worker will convert its orders into receipts"
 	}

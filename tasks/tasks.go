@@ -14,8 +14,8 @@ import (
 	"doorbuster/internal/codec"
 )
 
-// RecordOrders is the only type of asynq task. The task's payload identifies some receipts. A worker must record the
-// orders in those receipts.
+// RecordOrders is the type of the asynq tasks that doors enqueue. The task's payload identifies some receipts. A worker
+// must record the orders in those receipts.
 const RecordOrders = "orders:record"
 
 const (
@@ -49,11 +49,11 @@ func (q *Queue) Enqueue(ctx context.Context, task codec.Task) error {
 
 // Register adds the queue's name to the Redis set that lists the queues for asynq's web UI. The asynq client also adds
 // the name, but only once. So if Redis lost its data, the queue would stay missing from the web UI without Register.
-func (q *Queue) Register(ctx context.Context) error {
+func Register(ctx context.Context, client redis.UniversalClient, queue string) error {
 	const list = "asynq:queues"
-	listed, err := q.redis.SIsMember(ctx, list, q.Name).Result()
+	listed, err := client.SIsMember(ctx, list, queue).Result()
 	if err == nil && !listed {
-		err = q.redis.SAdd(ctx, list, q.Name).Err()
+		err = client.SAdd(ctx, list, queue).Err()
 	}
 	if err != nil {
 		return fmt.Errorf("registering the queue for the web UI: %w", err)
@@ -61,8 +61,13 @@ func (q *Queue) Register(ctx context.Context) error {
 	return nil
 }
 
+// Register lists this queue in asynq's web UI.
+func (q *Queue) Register(ctx context.Context) error { return Register(ctx, q.redis, q.Name) }
+
 // PendingKey returns the Redis key of the list in which asynq keeps the IDs of pending tasks.
-func (q *Queue) PendingKey() string { return "asynq:{" + q.Name + "}:pending" }
+func (q *Queue) PendingKey() string { return pendingKey(q.Name) }
+
+func pendingKey(queue string) string { return "asynq:{" + queue + "}:pending" }
 
 // Paused reports whether an operator has paused the queue. It reads asynq's Redis key directly. asynq's Inspector is
 // not used, because the Inspector does extra work to measure the size of the tasks.

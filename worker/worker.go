@@ -43,7 +43,6 @@ type Worker struct {
 
 // Start starts a worker. The worker stops by itself if it finds data written by a newer release.
 func Start(c Config) (*Worker, error) {
-	c.Redis.AddHook(dequeueHook{pendingKey: c.Queue.PendingKey()})
 	pool := newPool(c)
 	recorder := &Recorder{Store: c.Store, Queue: c.Queue, Log: c.Log}
 	recovery := &Recovery{
@@ -98,7 +97,7 @@ func Start(c Config) (*Worker, error) {
 const poolSize = 512
 
 func newPool(c Config) *asynq.Server {
-	return asynq.NewServerFromRedisClient(c.Redis, asynq.Config{
+	return tasks.NewServer(c.Redis, asynq.Config{
 		Queues:                   map[string]int{c.Queue.Name: 1},
 		Concurrency:              poolSize,
 		TaskCheckInterval:        20 * time.Millisecond,
@@ -108,9 +107,7 @@ func newPool(c Config) *asynq.Server {
 		// task. These failures must not count against the task's retry limit.
 		IsFailure:       func(err error) bool { return err != nil && !errors.Is(err, codec.ErrLaterVersion) },
 		ShutdownTimeout: StopTime - 500*time.Millisecond,
-		Logger:          asynqLogger{c.Log},
-		LogLevel:        asynq.WarnLevel,
-	})
+	}, c.Log)
 }
 
 // StopTime is the longest time that [Worker.Stop] takes, as long as MySQL and Redis respond.

@@ -37,6 +37,10 @@ type Config struct {
 	JWKSURL string
 	// DoorURL is the address at which buyers reach the door, or "" if the address is not known.
 	DoorURL string
+	// ShopURL is the address at which buyers reach Doorbuster's own shop, or "" if there is no such shop.
+	ShopURL string
+	// CheckShop returns the doctor's findings about that shop. It is nil if there is no shop.
+	CheckShop func(context.Context) []wire.Finding
 	// IdentityKey must be the same key that the doors use.
 	IdentityKey sale.IdentityKey
 }
@@ -45,7 +49,7 @@ type admin struct {
 	router                *rest.Router
 	store                 *store.Store
 	log                   *slog.Logger
-	doorURL               string
+	doorURL, shopURL      string
 	identityKey           sale.IdentityKey
 	origins               *http.CrossOriginProtection
 	adminKeys, viewerKeys auth.Keys
@@ -66,6 +70,7 @@ func New(c Config) http.Handler {
 		store:       c.Store,
 		log:         c.Log,
 		doorURL:     c.DoorURL,
+		shopURL:     c.ShopURL,
 		identityKey: c.IdentityKey,
 		origins:     http.NewCrossOriginProtection(),
 		adminKeys:   auth.NewKeys(c.AdminKeys),

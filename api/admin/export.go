@@ -20,6 +20,7 @@ func (a *admin) routeExports() {
 	routeExport(a, ordersExport())
 	routeExport(a, linesExport())
 	routeExport(a, paymentsExport())
+	routeExport(a, shipmentsExport())
 }
 
 func routeExport[Row any](a *admin, e export[Row]) {
@@ -38,6 +39,13 @@ func routeExport[Row any](a *admin, e export[Row]) {
 			a.router.Fail(w, err)
 			return
 		}
+		// Finding the columns may take longer than the listener's usual time limit for a response.
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(10 * time.Minute))
+		e, err := e.forSale(r.Context(), a.store, slug)
+		if err != nil {
+			a.router.Fail(w, err)
+			return
+		}
 		name := strings.TrimSuffix(slug+"-"+e.name+"-"+status, "-")
 		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 		w.Header().Set("Content-Disposition", `attachment; filename="`+name+`.csv"`)
@@ -48,6 +56,14 @@ func routeExport[Row any](a *admin, e export[Row]) {
 			panic(http.ErrAbortHandler)
 		}
 	}))
+}
+
+// forSale returns the export with all the columns that it has for the given sale.
+func (e export[Row]) forSale(ctx context.Context, s *store.Store, slug string) (export[Row], error) {
+	if e.complete == nil {
+		return e, nil
+	}
+	return e.complete(ctx, s, slug, e)
 }
 
 func (a *admin) checkExport(r *http.Request, status string, statuses []string) error {
@@ -73,12 +89,18 @@ func (e export[Row]) write(ctx context.Context, w http.ResponseWriter, s *store.
 	if err := file.WriteAll([][]string{e.header()}); err != nil {
 		return err
 	}
-	withWaiting := e.name == "payments" || status == "" || status == string(sale.Waiting)
+	withWaiting := e.name == "payments" || slices.Contains(e.statuses, string(sale.Waiting)) &&
+		(status == "" || status == string(sale.Waiting))
 	return s.BackOffice.ScanOrders(ctx, slug, withWaiting, func(page []sale.Order) error {
 		if err := http.NewResponseController(w).SetWriteDeadline(time.Now().Add(time.Minute)); err != nil {
 			return err
 		}
 		for _, o := range page {
+			if e.check != nil {
+				if err := e.check(o); err != nil {
+					return err
+				}
+			}
 			for _, record := range e.records(o, status) {
 				if err := file.Write(record); err != nil {
 					return err

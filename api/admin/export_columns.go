@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"context"
 	"strconv"
 	"strings"
 	"unicode"
@@ -9,6 +10,7 @@ import (
 	"doorbuster/api/orderlist"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
+	"doorbuster/store"
 )
 
 // A column describes one column of a CSV export. The function in the field "cell" returns the text for one row.
@@ -17,13 +19,17 @@ type column[Row any] struct {
 	cell func(Row) string
 }
 
-// The export type describes one kind of CSV file: orders, order lines or payments.
+// The export type describes one kind of CSV file: orders, order lines, payments or shipments.
 type export[Row any] struct {
 	name     string
 	columns  []column[Row]
 	rows     func(sale.Order) []Row
 	status   func(Row) string
 	statuses []string
+	// The optional function "complete" adds the columns that depend on the sale.
+	complete func(ctx context.Context, s *store.Store, slug string, e export[Row]) (export[Row], error)
+	// The optional function "check" returns an error if the columns cannot show an order. The export then fails.
+	check func(sale.Order) error
 }
 
 func ordersExport() export[sale.Order] {

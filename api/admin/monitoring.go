@@ -34,9 +34,10 @@ func (a *admin) routeMonitoring(c Config) {
 	})
 
 	target := doctor.Target{
-		Servers: c.Servers,
-		JWKSURL: c.JWKSURL,
-		Open:    func(string) (*store.Store, *tasks.Queue, error) { return c.Store, c.Queue, nil },
+		Servers:   c.Servers,
+		JWKSURL:   c.JWKSURL,
+		CheckShop: c.CheckShop,
+		Open:      func(string) (*store.Store, *tasks.Queue, error) { return c.Store, c.Queue, nil },
 	}
 	// Each call of doctor.Run uses a MySQL connection for several seconds. To save connections, concurrent requests
 	// share the result of one call.
@@ -49,7 +50,8 @@ func (a *admin) routeMonitoring(c Config) {
 		return rest.Respond(checkup, err)
 	}
 	op := rest.Operation("doctor", "GET /v1/doctor", "Check the deployment before a sale")
-	op.Description = "Checks MySQL, Redis, the workers, the task queue, the webhook and the identity provider. " +
+	op.Description = "Checks MySQL, Redis, the workers, the task queue, the webhook, the identity provider " +
+		"and the shop. " +
 		"For each problem, the response says what to do. The checks take several seconds, and change nothing."
 	rest.Route(a.router, rest.WithTimeout(op, 30*time.Second), runDoctor)
 }

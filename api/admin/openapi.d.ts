@@ -252,6 +252,7 @@ export interface components {
             payment_window_seconds: number;
             pools?: components["schemas"]["NewPool"][];
             rehearsal?: boolean;
+            shop?: components["schemas"]["Shop"];
             show_stock?: boolean;
             slug: string;
             starts_at: string;
@@ -358,6 +359,8 @@ export interface components {
             pools?: components["schemas"]["Pool"][];
             queued: number;
             rehearsal?: boolean;
+            shop?: components["schemas"]["Shop"];
+            shop_page?: string;
             show_stock: boolean;
             slug: string;
             starts_at: string;
@@ -386,6 +389,10 @@ export interface components {
             paused?: boolean | null;
             payment_grace_seconds?: number | null;
             payment_window_seconds?: number | null;
+            shop?: {
+                ship_to?: string[];
+                shipping_minor?: number;
+            } | null;
             show_stock?: boolean | null;
             starts_at?: string | null;
             title?: string | null;
@@ -411,6 +418,10 @@ export interface components {
             paused?: boolean | null;
             payment_grace_seconds?: number | null;
             payment_window_seconds?: number | null;
+            shop?: {
+                ship_to?: string[];
+                shipping_minor?: number;
+            } | null;
             show_stock?: boolean | null;
             starts_at?: string | null;
             title?: string | null;
@@ -422,6 +433,10 @@ export interface components {
         Sales: {
             next?: string;
             sales: components["schemas"]["Sale"][];
+        };
+        Shop: {
+            ship_to?: string[];
+            shipping_minor?: number;
         };
         Skip: {
             event_id?: string;

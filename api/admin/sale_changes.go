@@ -51,7 +51,8 @@ func (a *admin) changeSale(ctx context.Context, in *changeSaleInput) (*rest.Body
 		return nil, err
 	}
 	configure.By = operatorOf(ctx)
-	if configure.IdentityKey, err = a.identityKeyFor(ctx, configure.Limits); err != nil {
+	configure.IdentityKey = a.identityKey.ID() // a sale in the shop may get limits that the request does not name
+	if _, err := a.identityKeyFor(ctx, configure.Limits); err != nil {
 		return nil, err
 	}
 	if _, err := a.store.Commands.Do(ctx, in.Sale, configure); err != nil {

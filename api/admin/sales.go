@@ -83,7 +83,11 @@ func (a *admin) getSale(ctx context.Context, in *rest.SalePath) (*rest.Body[wire
 
 func (a *admin) sale(ctx context.Context, slug string) (wire.Sale, error) {
 	o, err := a.store.Queries.Overview(ctx, slug)
-	return saleOf(o), err
+	s := saleOf(o)
+	if s.Shop != nil && a.shopURL != "" {
+		s.ShopPage = a.shopURL + "/s/" + slug
+	}
+	return s, err
 }
 
 func summary(s sale.Sale, now time.Time) wire.Sale {

@@ -20,6 +20,8 @@ type Caller struct {
 	Chances int64  // the token's claim "chances" (for draws); 0 if absent, [sale.BadChances] if invalid
 	// Identities is the JSON of the token's claim "identities", or "" if the claim is absent. Never log or store it.
 	Identities string
+	// ShopOnly is true for a token from Doorbuster's own shop. Such a token is valid only in the shop's sales.
+	ShopOnly bool
 }
 
 // Actor returns the name under which the caller appears in an order's history.

@@ -28,6 +28,7 @@ type claims struct {
 
 	Chances    any             `json:"chances"` // the buyer's number of chances in a draw
 	Identities json.RawMessage `json:"identities"`
+	ShopOnly   bool            `json:"doorbuster_shop"`
 
 	// The door does not use the claims "jti" and "iat", so a wrong JSON type in these claims must not make a token
 	// invalid. The two fields below accept any type, and shadow the stricter fields of RegisteredClaims.

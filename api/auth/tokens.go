@@ -89,6 +89,7 @@ func (v *Verifier) Verify(token string) (Caller, error) {
 		return Caller{}, sale.Errorf(sale.Unauthenticated, "%v", err)
 	}
 	buyer := Caller{Buyer: c.Subject, Scopes: c.scopes(), Chances: c.chances(), Identities: string(c.Identities)}
+	buyer.ShopOnly = c.ShopOnly
 	if v.rules.Scope != "" && !buyer.HasScope(v.rules.Scope) {
 		return Caller{}, sale.Errorf(sale.Forbidden, "the token does not have the required scope %s", v.rules.Scope)
 	}

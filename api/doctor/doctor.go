@@ -19,6 +19,8 @@ type Target struct {
 	Servers *store.Servers
 	// JWKSURL is the address of the identity provider's public keys. It is empty if no provider is configured.
 	JWKSURL string
+	// CheckShop returns the findings about Doorbuster's own shop. It is nil if there is no such shop.
+	CheckShop func(context.Context) []wire.Finding
 	// Open returns the store and the task queue. Its parameter is the unique ID of this Doorbuster installation. [Run]
 	// reads that ID from MySQL.
 	Open func(installation string) (*store.Store, *tasks.Queue, error)
@@ -33,13 +35,21 @@ type checker struct {
 	queue   *tasks.Queue
 }
 
-// Run checks MySQL, Redis, the workers, the task queue, the webhook and the identity provider. It changes nothing.
+// Run checks MySQL, Redis, the workers, the task queue, the webhook, the identity provider and the shop. It changes
+// nothing.
 func Run(ctx context.Context, target Target) wire.Checkup {
 	ctx, cancel := context.WithTimeout(ctx, 25*time.Second)
 	defer cancel()
 	c := &checker{Checkup: wire.Checkup{OK: true}, servers: target.Servers}
 	if target.JWKSURL != "" {
 		c.checkJWKS(ctx, target.JWKSURL)
+	}
+	if target.CheckShop != nil {
+		for _, f := range target.CheckShop(ctx) {
+			c.report(
+				check{name: f.Check, passed: f.Level == wire.Fine, detail: f.Detail, level: f.Level, advice: f.Advice},
+			)
+		}
 	}
 	mysqlUp := c.checkMySQL(ctx)
 	redisUp := c.checkRedis(ctx)

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 	"doorbuster/test/rig"

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 	"doorbuster/internal/wire"
 )
 

@@ -7,12 +7,11 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"strings"
 	"time"
 
 	"doorbuster/cmd/doorbuster/app"
-	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/cmd/doorbuster/embedded"
+	"doorbuster/internal/client"
 	"doorbuster/store"
 )
 
@@ -23,16 +22,16 @@ type demoCommand struct {
 	Listen string `env:"DOORBUSTER_LISTEN" placeholder:"ADDRESS" help:"The host and port of the door (the public HTTP server). The default is 127.0.0.1:8080, or a free port if 8080 is in use"`
 
 	AdminListen string `env:"DOORBUSTER_ADMIN_LISTEN" placeholder:"ADDRESS" help:"The host and port of the admin listener, which serves the console. The default is 127.0.0.1:8081, or a free port if 8081 is in use"`
-	ShopListen  string `placeholder:"ADDRESS" help:"The host and port of the example shop. The default is 127.0.0.1:3001, or a free port if 3001 is in use"`
+	ShopListen  string `placeholder:"ADDRESS" help:"The host and port of the shop. The default is 127.0.0.1:8082, or a free port if 8082 is in use"`
 	ViewerKey   string `env:"DOORBUSTER_VIEWER_KEY" placeholder:"KEY" help:"A read-only key for the admin listener. By default, the demo has no such key"`
 }
 
 // The demo type contains the HTTP clients of a running demo. The clients' keys and the JWT secret are generated each
 // time the demo starts.
 type demo struct {
-	admin, backend client.Client
-	signer         client.Signer
-	shopURL        string
+	admin, backend    client.Client
+	signer            client.Signer
+	shopURL, inboxURL string
 }
 
 func (c *demoCommand) Run(ctx context.Context) error {
@@ -51,14 +50,18 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	}
 	defer redis.Close()
 
-	shop, err := new(net.ListenConfig).Listen(ctx, "tcp", listenAddress(ctx, c.ShopListen, "127.0.0.1:3001"))
+	pretended, err := startStandIns(ctx)
 	if err != nil {
 		return err
 	}
-	defer shop.Close()
+	defer pretended.close()
+	shop, err := pretended.shopSettings(listenAddress(ctx, c.ShopListen, "127.0.0.1:8082"), dir)
+	if err != nil {
+		return err
+	}
 
 	d := demo{signer: client.Signer{Secret: newSecret(), Lifetime: 24 * time.Hour}}
-	d.shopURL = "http://" + shop.Addr().String()
+	d.shopURL, d.inboxURL = loopbackURL(shop.ShopListen), pretended.url+"/inbox"
 	d.admin.Key = newSecret()
 	d.backend.Key = newSecret()
 	doorAddress := listenAddress(ctx, c.Listen, "127.0.0.1:8080")
@@ -70,7 +73,8 @@ func (c *demoCommand) Run(ctx context.Context) error {
 			AdminListen: listenAddress(ctx, c.AdminListen, "127.0.0.1:8081"),
 			AdminKey:    d.admin.Key,
 			ViewerKey:   c.ViewerKey,
-			DoorURL:     knownURL(doorAddress),
+			DoorURL:     loopbackURL(doorAddress),
+			ShopAddress: app.ShopAddress{ShopURL: d.shopURL},
 		},
 		Door: &app.Door{
 			Listen:    doorAddress,
@@ -78,12 +82,14 @@ func (c *demoCommand) Run(ctx context.Context) error {
 			Tokens:    app.Tokens{JWTSecret: d.signer.Secret},
 			MaxQueued: 100_000,
 			BuyerRate: 20,
-			// Also allow port 3000, which examples/shop uses when it runs as a separate program.
-			CORSOrigins: []string{d.shopURL, "http://127.0.0.1:3000"},
+			// Also allow port 3000, which examples/shop uses.
+			CORSOrigins: []string{"http://127.0.0.1:3000"},
 		},
-		Worker:  &app.Worker{},
-		Log:     logging{LogLevel: slog.LevelWarn}.logger(),
-		Version: versionName(),
+		Worker:    &app.Worker{},
+		Shop:      shop,
+		ShopLogin: app.ShopLogin{APIKey: d.backend.Key, Tokens: app.Tokens{JWTSecret: d.signer.Secret}},
+		Log:       logging{LogLevel: slog.LevelWarn}.logger(),
+		Version:   versionName(),
 	})
 	if err != nil {
 		return err
@@ -98,7 +104,6 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	if err := d.compareSales(ctx); err != nil || c.Exit {
 		return err
 	}
-	defer d.serveShop(shop)()
 	if err := d.printInstructions(ctx); err != nil {
 		return err
 	}
@@ -110,23 +115,27 @@ func (c *demoCommand) Run(ctx context.Context) error {
 func newSecret() string { return (rand.Text() + rand.Text())[:32] }
 
 // listenAddress returns the address that the user has given. If the user gave no address, it returns the preferred
-// address. If the preferred address is in use, it returns a loopback address with port 0 (any free port).
+// address, or another loopback address if the preferred address is in use. It replaces port 0 with a free port, because
+// the shop must know its own address and the door's address before it starts.
 func listenAddress(ctx context.Context, given, preferred string) string {
+	candidates := []string{preferred, "127.0.0.1:0"}
 	if given != "" {
-		return given
+		candidates = []string{given}
 	}
-	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", preferred)
-	if err != nil {
-		return "127.0.0.1:0"
+	for _, address := range candidates {
+		if socket, err := new(net.ListenConfig).Listen(ctx, "tcp", address); err == nil {
+			defer socket.Close()
+			return socket.Addr().String()
+		}
 	}
-	defer socket.Close()
-	return preferred
+	return candidates[0] // the listener reports the error
 }
 
-// knownURL returns the URL for a listener's address. It returns "" if the address lacks the host or the port.
-func knownURL(address string) string {
-	if strings.HasPrefix(address, ":") || strings.HasSuffix(address, ":0") {
-		return ""
+// loopbackURL returns the URL at which a browser on this machine reaches a listener.
+func loopbackURL(address string) string {
+	host, port, _ := net.SplitHostPort(address) // the listener reports an invalid address
+	if ip := net.ParseIP(host); ip == nil || ip.IsUnspecified() {
+		host = "127.0.0.1"
 	}
-	return "http://" + address
+	return "http://" + net.JoinHostPort(host, port)
 }

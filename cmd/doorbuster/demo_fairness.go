@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/cmd/doorbuster/crowd"
+	"doorbuster/internal/client"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 )

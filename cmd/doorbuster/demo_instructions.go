@@ -12,7 +12,8 @@ import (
 const instructions = `
 The sale "kicks" is open for you to try. Press Ctrl-C to stop the demo, which deletes all its data.
 
-  Shop        <ShopURL>/   (opens on a second sale, which starts in 30 s, and links to "kicks")
+  Shop        <ShopURL>/   (sign in with any email address; the payments are pretend payments)
+  Inbox       <InboxURL>   (shows the shop's mails, such as your sign-in code)
   Console     <AdminURL>/   (sign in with any user name; the password is DOORBUSTER_ADMIN_KEY below)
   Task queue  <AdminURL>/queues/
   API docs    <DoorURL>/docs
@@ -31,7 +32,7 @@ curl -sw '\n' <AdminURL>/v1/sales/kicks -H "Authorization: Bearer $DOORBUSTER_AD
 Ready.
 `
 
-// printInstructions creates the storefront's sales, and then prints how to try the demo.
+// printInstructions creates the shop's sales, and then prints how to try the demo.
 func (d demo) printInstructions(ctx context.Context) error {
 	if err := d.createShopSales(ctx); err != nil {
 		return err
@@ -39,6 +40,7 @@ func (d demo) printInstructions(ctx context.Context) error {
 	values := strings.NewReplacer(
 		"<DoorURL>", d.backend.URL,
 		"<ShopURL>", d.shopURL,
+		"<InboxURL>", d.inboxURL,
 		"<AdminURL>", d.admin.URL,
 		"<APIKey>", d.backend.Key,
 		"<AdminKey>", d.admin.Key,

@@ -7,19 +7,21 @@ import (
 
 	"doorbuster/api/doctor"
 	"doorbuster/cmd/doorbuster/app"
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 	"doorbuster/internal/wire"
 )
 
 type doctorCommand struct {
 	app.Stores
 	app.Provider
+	app.ShopAddress
+	app.ShopProviders
 	Remote remote `embed:""`
 }
 
 func (*doctorCommand) Help() string {
 	return "If you set --mysql-dsn and --redis-url, this command connects directly to MySQL and Redis, " +
-		"and to the JWKS URL if you set one. " +
+		"and to the JWKS URL, the shop's mail server and Stripe if you set them. " +
 		"These direct checks work even if Doorbuster cannot start. " +
 		"If you set neither --mysql-dsn nor --redis-url, the command asks a running Doorbuster service " +
 		"to run the checks, through the service's admin API. " +
@@ -54,5 +56,6 @@ func (c *doctorCommand) runChecks(ctx context.Context) (wire.Checkup, error) {
 	}
 	defer connection.Close()
 	target := doctor.Target{Servers: connection.Servers, JWKSURL: c.JWKSURL, Open: connection.Open}
+	target.CheckShop = connection.ShopCheck(c.ShopAddress, c.ShopProviders)
 	return doctor.Run(ctx, target), nil
 }

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"strings"
 
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 	"doorbuster/internal/wire"
 )
 

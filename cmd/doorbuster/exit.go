@@ -4,7 +4,7 @@ import (
 	"errors"
 	"net/http"
 
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 	"doorbuster/internal/wire"
 )
 

@@ -23,9 +23,10 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version of Doorbuster and exit"`
 
 	Demo   demoCommand   `cmd:"" group:"Run" help:"Run sample sales without installing MySQL or Redis, then keep running so that you can explore"`
-	Serve  serveCommand  `cmd:"" group:"Run" help:"Run the whole service: the door (the public HTTP server), the admin listener (the HTTP server for operators) and a worker"`
+	Serve  serveCommand  `cmd:"" group:"Run" help:"Run the whole service: the door (the public HTTP server), the admin listener (the HTTP server for operators) and a worker. If DOORBUSTER_SHOP_URL is set, also run the shop"`
 	API    apiCommand    `cmd:"" group:"Run" help:"Run the door (the public HTTP server) and the admin listener (the HTTP server for operators), without a worker"`
 	Worker workerCommand `cmd:"" group:"Run" help:"Run a worker, which records accepted orders, expires unpaid orders, makes draws and sends webhooks" set:"admin_listen="`
+	Shop   shopCommand   `cmd:"" group:"Run" help:"Run Doorbuster's own shop, which shows the sales, signs buyers in, sends mails and takes payments with Stripe" set:"admin_listen="`
 
 	Sale  saleCommands  `cmd:"" group:"Operate" help:"Create, change, inspect and export sales"`
 	Order orderCommands `cmd:"" group:"Operate" help:"Show, find and cancel orders"`
@@ -51,8 +52,8 @@ func run(ctx context.Context, args []string) int {
 		kong.Description("Doorbuster takes the orders of a flash sale, and never sells more than you have."),
 		kong.Vars{
 			"version": "doorbuster " + versionName(),
-			// The default for --admin-listen. The worker command overrides this default with "", which turns the
-			// listener off.
+			// The default for --admin-listen. The commands "worker" and "shop" override this default with "", which
+			// turns the listener off.
 			"admin_listen": "127.0.0.1:8081",
 		},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),

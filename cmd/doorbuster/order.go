@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strings"
 
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 	"doorbuster/internal/money"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 	"doorbuster/internal/money"
 	"doorbuster/internal/wire"
 )

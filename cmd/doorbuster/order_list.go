@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strconv"
 
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 	"doorbuster/internal/wire"
 )
 

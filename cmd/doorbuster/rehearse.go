@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"doorbuster/cmd/doorbuster/app"
-	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/cmd/doorbuster/crowd"
+	"doorbuster/internal/client"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 )

@@ -4,7 +4,7 @@ import (
 	"os"
 	"strings"
 
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 )
 
 // remote contains the common flags of the commands that call the admin API.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -70,6 +71,14 @@ func printSale(s wire.Sale) {
 		{"Refunds", refunds},
 		{"Partial payments", money.FormatSum(t.PartialMinor, s.Currency)},
 		{"Discounts", money.FormatSum(t.DiscountMinor, s.Currency)},
+	}
+	if s.Shop != nil {
+		shipping := "nothing is shipped"
+		if len(s.Shop.ShipTo) > 0 {
+			shipping = "shipping to " + strings.Join(s.Shop.ShipTo, ", ") + " costs " +
+				money.Format(s.Shop.Shipping, s.Currency)
+		}
+		rows = append(rows, []string{"Shop", cmp.Or(s.ShopPage, "/s/"+s.Slug) + "; " + shipping})
 	}
 	if s.Metadata != "" {
 		rows = append(rows, []string{"Metadata", string(s.Metadata)})

@@ -8,7 +8,7 @@ import (
 	"time"
 	_ "time/tzdata" // --time-zone must also work on a machine that has no time zone database
 
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 )

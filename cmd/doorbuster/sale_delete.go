@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 )
 
 //nolint:lll // A struct tag cannot be split across lines.

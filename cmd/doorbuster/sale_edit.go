@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 	"doorbuster/internal/money"
 	"doorbuster/internal/wire"
 )
@@ -38,6 +38,7 @@ type editCommand struct {
 	Description *string `group:"Settings of the sale" help:"The sale's public description, as plain text"`
 	Listed      *bool   `group:"Settings of the sale" negatable:"" help:"Whether the sale appears in the public calendar"`
 	Limits      *string `group:"Settings of the sale" placeholder:"JSON" help:"The complete new list of limits by identity or across sales, such as '[{\"by\": \"phone\", \"units\": 1}]'"`
+	Shop        *string `group:"Settings of the sale" placeholder:"JSON" help:"The complete new settings for Doorbuster's own shop, such as '{\"ship_to\": [\"DE\"], \"shipping_minor\": 495}'. The value null takes the sale out of the shop"`
 
 	LimitPerBuyer *int64  `help:"The most units that one buyer may have in the whole sale. With --sku, the limit is for that item only. 0 means no limit"`
 	ImageURL      *string `placeholder:"URL" help:"The address of a public picture of the sale. With --sku, the picture is for that item. An empty value removes the picture"`
@@ -52,7 +53,8 @@ type editCommand struct {
 func (c *editCommand) Run(ctx context.Context) error {
 	limits, limitsErr := jsonFlag[[]wire.Limit]("--limits", c.Limits, `[{"by": "phone", "units": 1}]`)
 	metadata, metadataErr := jsonFlag[wire.Texts]("--metadata", c.Metadata, `{"seller": "acme"}`)
-	if err := cmp.Or(limitsErr, metadataErr); err != nil {
+	shop, shopErr := jsonFlag[*wire.Shop]("--shop", c.Shop, `{"ship_to": ["DE"], "shipping_minor": 495}`)
+	if err := cmp.Or(limitsErr, metadataErr, shopErr); err != nil {
 		return err
 	}
 	change := wire.SaleChange{
@@ -72,6 +74,7 @@ func (c *editCommand) Run(ctx context.Context) error {
 		Description:   wire.Removable{Text: c.Description},
 		Listed:        c.Listed,
 		Limits:        limits,
+		Shop:          wire.ShopChange{Given: shop != nil, Shop: wire.Or(shop, nil)},
 	}
 	changesSale := change != wire.SaleChange{}
 	changesItem := c.Name != nil || c.Price != nil || c.RegularPrice != nil

@@ -13,13 +13,13 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 )
 
 //nolint:lll // A struct tag cannot be split across lines.
 type exportCommand struct {
 	OneSale
-	What   string `arg:"" optional:"" default:"orders" enum:"orders,lines,payments" help:"What to export: 'orders' (the default), 'lines' (one row for each item in an order) or 'payments'"`
+	What   string `arg:"" optional:"" default:"orders" enum:"orders,lines,payments,shipments" help:"What to export: 'orders' (the default), 'lines' (one row for each item in an order), 'payments' or 'shipments' (the confirmed lines with their addresses, for the warehouse)"`
 	Status string `help:"Export only the rows with this status, such as 'confirmed' for orders or 'refund_due' for payments"`
 	Output string `short:"o" placeholder:"FILE" help:"The file to write, or '-' for standard output. The default name combines the sale's slug, the kind of export and the status, as in spring-orders-confirmed.csv"`
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 	"doorbuster/internal/wire"
 )
 

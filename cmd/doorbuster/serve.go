@@ -36,7 +36,7 @@ func (l redisLog) Printf(ctx context.Context, format string, v ...any) {
 	l.log.DebugContext(ctx, "redis client", "detail", fmt.Sprintf(format, v...))
 }
 
-// serviceSettings contains the common settings of the commands "serve", "api" and "worker".
+// serviceSettings contains the common settings of the commands "serve", "api", "worker" and "shop".
 type serviceSettings struct {
 	app.Stores
 	app.Admin
@@ -48,35 +48,56 @@ type serveCommand struct {
 	Process serviceSettings `embed:""`
 	Door    app.Door        `embed:""`
 	Worker  app.Worker      `embed:""`
+	Shop    app.Shop        `embed:"" group:"Settings of the shop"`
 }
 
-func (c *serveCommand) Run(ctx context.Context) error { return c.Process.run(ctx, &c.Door, &c.Worker) }
+func (c *serveCommand) Run(ctx context.Context) error {
+	parts := app.Config{Door: &c.Door, Worker: &c.Worker}
+	if c.Process.ShopURL != "" {
+		parts.Shop, parts.ShopLogin = &c.Shop, app.ShopLogin{APIKey: c.Door.APIKey, Tokens: c.Door.Tokens}
+	}
+	return c.Process.run(ctx, parts)
+}
 
 type apiCommand struct {
 	Process serviceSettings `embed:""`
 	Door    app.Door        `embed:""`
 }
 
-func (c *apiCommand) Run(ctx context.Context) error { return c.Process.run(ctx, &c.Door, nil) }
+func (c *apiCommand) Run(ctx context.Context) error {
+	return c.Process.run(ctx, app.Config{Door: &c.Door})
+}
 
 type workerCommand struct {
 	Process serviceSettings `embed:""`
 	Worker  app.Worker      `embed:""`
 }
 
-func (c *workerCommand) Run(ctx context.Context) error { return c.Process.run(ctx, nil, &c.Worker) }
+func (c *workerCommand) Run(ctx context.Context) error {
+	return c.Process.run(ctx, app.Config{Worker: &c.Worker})
+}
 
-func (s serviceSettings) run(ctx context.Context, door *app.Door, worker *app.Worker) error {
+type shopCommand struct {
+	Process serviceSettings `embed:""`
+	Login   app.ShopLogin   `embed:""`
+	Shop    app.Shop        `embed:""`
+}
+
+func (c *shopCommand) Run(ctx context.Context) error {
+	return c.Process.run(ctx, app.Config{Shop: &c.Shop, ShopLogin: c.Login})
+}
+
+// The method "run" adds the common settings to the configuration, and runs the process until ctx ends.
+func (s serviceSettings) run(ctx context.Context, config app.Config) error {
 	// The program uses only a few megabytes of heap, so under load the garbage collector would run many times a second.
 	// This unused allocation makes the heap look larger, so the collector runs less often. The allocation costs no
 	// physical memory, because it is never written.
 	ballast := make([]byte, 32<<20)
 	defer runtime.KeepAlive(ballast)
 	log := s.Logging.logger()
-	running, err := app.Start(ctx, app.Config{
-		Stores: s.Stores, Admin: s.Admin, Identities: s.Identities, Door: door, Worker: worker,
-		Log: log, Version: versionName(),
-	})
+	config.Stores, config.Admin, config.Identities = s.Stores, s.Admin, s.Identities
+	config.Log, config.Version = log, versionName()
+	running, err := app.Start(ctx, config)
 	if err != nil && ctx.Err() != nil {
 		return nil // a stop signal arrived while the process was waiting for MySQL or Redis
 	}

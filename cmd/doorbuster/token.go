@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"doorbuster/cmd/doorbuster/app"
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 )
@@ -44,12 +44,7 @@ func (c *tokenCommand) Run() error {
 }
 
 func newSigner(t app.Tokens, lifetime time.Duration) client.Signer {
-	return client.Signer{
-		Secret:   t.JWTSecret,
-		Issuer:   t.JWTIssuer,
-		Audience: t.JWTAudience,
-		ClientID: t.JWTClientID,
-		Scope:    t.JWTScope,
-		Lifetime: lifetime,
-	}
+	signer := t.Signer()
+	signer.Lifetime = lifetime
+	return signer
 }

@@ -86,3 +86,33 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: Webhook delivery is more than five minutes behind. No event is lost, because events stay in MySQL until your shop accepts them.
+
+      - alert: DoorbusterShopSilent
+        expr: min by (job) (doorbuster_shop_silent_seconds) > 60
+        labels: {severity: page}
+        annotations:
+          summary: No shop process is reading the door's events, so no mails are sent and no refunds are made. Start "doorbuster shop", and read its log.
+
+      - alert: DoorbusterShopJobsWaiting
+        # After a large draw, the mails for those who were not drawn may wait for hours.
+        expr: >-
+          max by (job, queue) (doorbuster_shop_oldest_job_seconds{queue!="mail-other"}) > 300
+          or max by (job, queue) (doorbuster_shop_oldest_job_seconds{queue="mail-other"}) > 6 * 3600
+        labels: {severity: page}
+        annotations:
+          summary: "The shop's jobs in the queue {{ $labels.queue }} are delayed. The admin listener's page /queues/ shows their errors."
+
+      - alert: DoorbusterShopRefundFailed
+        expr: max by (job, queue) (doorbuster_shop_failed_jobs{queue=~"refunds|checkouts"}) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: "The shop has given up a job in the queue {{ $labels.queue }}. Follow 'A failed refund' in docs/shop.md."
+
+      - alert: DoorbusterShopMailsFailed
+        # Some buyers always mistype their addresses. But a winner's address has already received a code.
+        expr: >-
+          max by (job, queue) (doorbuster_shop_failed_jobs{queue="mail-winners"}) > 0
+          or max by (job, queue) (doorbuster_shop_failed_jobs{queue=~"mail-codes|mail-other"}) > 100
+        labels: {severity: ticket}
+        annotations:
+          summary: The shop has given up some mails. Run "doorbuster doctor" beside the shop, and check your mail provider's limits.

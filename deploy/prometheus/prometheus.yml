@@ -6,4 +6,4 @@ scrape_configs:
     authorization:
       credentials: the-viewer-key # Put your viewer key here, or use credentials_file.
     static_configs:
-      - targets: ["127.0.0.1:8081"] # List the admin listener of each door and each worker.
+      - targets: ["127.0.0.1:8081"] # List the admin listener of each door, worker and shop.

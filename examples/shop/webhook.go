@@ -13,8 +13,7 @@ import (
 
 type event struct {
 	ID, Type string
-	Order    order
-	Payment  payment
+	Order    struct{ ID, Buyer, Status string }
 }
 
 // The receiver type is the endpoint for Doorbuster's webhook. It calls the function "handle" for each event that has

@@ -32,6 +32,9 @@ func settingsFields(m *message, s *sale.Settings) {
 		nested(m, 24, s.Limits[i].By != "", &s.Limits[i], limitFields)
 	}
 	text(m, 25, &s.IdentityKey)
+	flag(m, 26, &s.Shop.Enabled)
+	text(m, 27, &s.Shop.ShipTo)
+	number(m, 28, &s.Shop.Shipping)
 	m.require(s.Slug != "" && s.Currency != "" && (!m.reading || isJSONObject(s.Metadata)))
 }
 

@@ -21,6 +21,7 @@ type fields struct {
 	cells    map[string]cell
 	lists    map[string][]*yaml.Node // the values that are lists; always empty for a table row
 	metadata map[string]string
+	shop     *yaml.Node
 	numbers  money.Reader
 }
 

@@ -20,12 +20,14 @@ import (
 const (
 	saleFields = "slug title currency starts_at ends_at limit_per_buyer " +
 		"payment_window_seconds payment_grace_seconds max_lines buyer_metadata show_stock hidden paused " +
-		"waiting_list draw_at early_starts_at early_scope description image_url listed metadata limits pools items"
+		"waiting_list draw_at early_starts_at early_scope description image_url listed metadata " +
+		"limits shop pools items"
 	// itemValues lists the fields of an item that can also be a column of an item file.
 	itemValues = "sku name price price_minor stock limit_per_buyer paused pools " +
 		"image_url regular_price regular_price_minor"
 	itemFields  = itemValues + " metadata"
 	limitFields = "by units series required"
+	shopFields  = "ship_to shipping shipping_minor"
 	poolFields  = "name stock"
 )
 
@@ -61,6 +63,7 @@ func (r *reader) readDocument(file io.Reader) error {
 	}
 	r.Sale = settingsOf(f)
 	r.readLimits(f.list("limits"))
+	r.readShop(f.shop)
 	r.readPools(f.list("pools"))
 	for _, node := range f.list("items") {
 		if !r.checkItemLimit(node.Line) || r.hasTooManyFaults() {
@@ -157,12 +160,14 @@ func (r *reader) readMapping(node *yaml.Node, known string) *fields {
 		if value.Alias != nil {
 			value = *value.Alias
 		}
-		mayBeList := name == "items" || name == "pools" || name == "limits"
+		mayBeList := name == "items" || name == "pools" || name == "limits" || name == "ship_to"
 		switch {
 		case !slices.Contains(knownNames, name):
 			r.fault(value.Line, "%.80q is not one of the supported fields: %s", key, strings.Join(knownNames, ", "))
 		case f.has(name) || f.lists[name] != nil:
 			r.fault(value.Line, "%s is given twice", name)
+		case name == "shop":
+			f.shop = &value
 		case value.Tag == "!!null": // a null value counts as a missing field
 		case name == "metadata":
 			f.metadata = r.readMetadata(&value)

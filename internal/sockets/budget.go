@@ -46,3 +46,10 @@ func BudgetFor(files int, memory uint64) Budget {
 	door := min(files-reserved, int(min(memory/memoryPerConnection, math.MaxInt32)))
 	return Budget{Door: door, Admin: reserved / 2, LongPolls: door - door/6}
 }
+
+// TakeFromDoor moves connections from the door to another listener of the process, and returns their number.
+func (b *Budget) TakeFromDoor(connections int) int {
+	b.LongPolls -= b.LongPolls * connections / b.Door
+	b.Door -= connections
+	return connections
+}

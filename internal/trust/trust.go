@@ -5,6 +5,7 @@ package trust
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"net"
 	"net/http"
 	"os"
 )
@@ -30,3 +31,6 @@ func ExtendHTTP() {
 		Extend(transport.TLSClientConfig)
 	}
 }
+
+// IsLoopback reports whether a host name or IP address means this machine. A connection to such a host needs no TLS.
+func IsLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }

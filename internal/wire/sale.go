@@ -33,6 +33,7 @@ type Settings struct {
 	Listed      bool          `json:"listed"`
 	Metadata    sale.Metadata `json:"metadata,omitzero"`
 	Limits      []Limit       `json:"limits,omitempty"`
+	Shop        *Shop         `json:"shop,omitzero"`
 }
 
 // SettingsOf returns the sale's settings, and the state that the sale has at the given time.
@@ -46,6 +47,7 @@ func SettingsOf(s sale.Sale, now time.Time) Settings {
 		Listed:        s.Listed,
 		Metadata:      s.Metadata,
 		Limits:        LimitsOf(s.Limits),
+		Shop:          ShopOf(s.Shop),
 		State:         s.State(now),
 		StartsAt:      Time(s.StartsAt),
 		EndsAt:        Time(s.EndsAt),
@@ -82,6 +84,7 @@ type Sale struct {
 	Queued              int64      `json:"queued" doc:"The number of orders that have been accepted and are not recorded in MySQL yet."`
 	OldestQueuedSeconds float64    `json:"oldest_queued_seconds"`
 	Decimals            int        `json:"currency_decimals" doc:"The number of decimal places of the currency. For example, with 2 decimal places, an amount of 12900 means 129.00."`
+	ShopPage            string     `json:"shop_page,omitzero" doc:"The address of the sale's page in the shop. Present only if the sale has the setting 'shop', and DOORBUSTER_SHOP_URL is set."`
 	Totals              Totals     `json:"totals"`
 	Draw                *DrawState `json:"draw,omitzero"`
 	Webhook             *Webhook   `json:"webhook,omitzero" doc:"How far the webhook is behind in this sale. A brief list of sales does not have this field."`

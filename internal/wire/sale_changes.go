@@ -57,11 +57,12 @@ type SaleChange struct {
 	EarlyStartsAt Removable `json:"early_starts_at,omitzero"`
 	EarlyScope    Removable `json:"early_scope,omitzero"`
 
-	Description Removable `json:"description,omitzero"`
-	ImageURL    Removable `json:"image_url,omitzero"`
-	Listed      *bool     `json:"listed,omitzero"`
-	Metadata    *Texts    `json:"metadata,omitzero" doc:"The new metadata, which replaces all of the old metadata. Send {} to remove all metadata."`
-	Limits      *[]Limit  `json:"limits,omitzero" doc:"The complete new list of limits. After the sale has had an order, only the units of the limits can change."`
+	Description Removable  `json:"description,omitzero"`
+	ImageURL    Removable  `json:"image_url,omitzero"`
+	Listed      *bool      `json:"listed,omitzero"`
+	Metadata    *Texts     `json:"metadata,omitzero" doc:"The new metadata, which replaces all of the old metadata. Send {} to remove all metadata."`
+	Limits      *[]Limit   `json:"limits,omitzero" doc:"The complete new list of limits. After the sale has had an order, only the units of the limits can change."`
+	Shop        ShopChange `json:"shop,omitzero" doc:"The complete new settings for Doorbuster's own shop. Send null to take the sale out of the shop. You can add or remove this setting only if the sale has never had an order."`
 }
 
 // Removable is an optional text field that a request can clear by sending null or "". Text is nil if the request omits
@@ -107,7 +108,8 @@ func (c SaleChange) Configure() (sale.Configure, error) {
 	}
 	metadata, metadataErr := optional(c.Metadata, Texts.Metadata)
 	limits, limitsErr := optional(c.Limits, SaleLimits)
-	if err := cmp.Or(metadataErr, limitsErr); err != nil {
+	shop, shopErr := c.Shop.setting()
+	if err := cmp.Or(metadataErr, limitsErr, shopErr); err != nil {
 		return sale.Configure{}, err
 	}
 	return sale.Configure{
@@ -116,6 +118,7 @@ func (c SaleChange) Configure() (sale.Configure, error) {
 		Listed:        c.Listed,
 		Metadata:      metadata,
 		Limits:        limits,
+		Shop:          shop,
 		Title:         c.Title,
 		StartsAt:      startsAt,
 		EndsAt:        endsAt,

@@ -35,6 +35,7 @@ type NewSale struct {
 	Listed      bool    `json:"listed,omitzero" doc:"Whether the sale appears in the public calendar."`
 	Metadata    Texts   `json:"metadata,omitzero" doc:"Your own text values, which buyers never see. The limit is 20 values and 1 KiB in total."`
 	Limits      []Limit `json:"limits,omitempty" doc:"Up to 5 limits that count units by an identity, such as a phone number, or across a series of sales."`
+	Shop        *Shop   `json:"shop,omitzero" doc:"Sells the sale in Doorbuster's own shop. Send {} for something that is not shipped. If the sale has a limit_per_buyer and no limits, the same limit then applies to each mailbox and each card."`
 
 	Rehearsal bool `json:"rehearsal,omitzero" doc:"Marks a temporary sale for a load test. The sale does not appear in the list of sales or in the SQL table 'orders', and sends no webhooks. Doorbuster deletes the sale one minute after the sale ends."`
 
@@ -63,7 +64,8 @@ func (n NewSale) Create() (sale.Create, error) {
 	}
 	metadata, metadataErr := n.Metadata.Metadata()
 	limits, limitsErr := SaleLimits(n.Limits)
-	if err := cmp.Or(metadataErr, limitsErr); err != nil {
+	shop, shopErr := n.Shop.Setting()
+	if err := cmp.Or(metadataErr, limitsErr, shopErr); err != nil {
 		return sale.Create{}, err
 	}
 	create := sale.Create{
@@ -75,6 +77,7 @@ func (n NewSale) Create() (sale.Create, error) {
 			Listed:        n.Listed,
 			Metadata:      metadata,
 			Limits:        limits,
+			Shop:          shop,
 			Currency:      n.Currency,
 			StartsAt:      startsAt,
 			EndsAt:        endsAt,
@@ -95,6 +98,7 @@ func (n NewSale) Create() (sale.Create, error) {
 		Pools: Each(n.Pools, func(p NewPool) sale.Pool { return sale.Pool(p) }),
 		Items: make([]sale.Item, len(n.Items)),
 	}
+	create.Settings.Limits = cmp.Or(limits, create.Settings.DefaultLimits())
 	for i, item := range n.Items {
 		if create.Items[i], err = item.Item(); err != nil {
 			return sale.Create{}, sale.Errorf(sale.InvalidRequest, "items[%d].%v", i, err)
@@ -114,6 +118,9 @@ func (n NewSale) Create() (sale.Create, error) {
 // DefinitionOf returns the definition for a copy of the sale. The definition has the sale's current settings and stock.
 func DefinitionOf(c sale.Catalogue) NewSale {
 	s := c.Sale
+	if s.Limits == s.DefaultLimits() {
+		s.Limits = sale.Limits{} // the default limits of the copy must follow the copy's own limit per buyer
+	}
 	return NewSale{
 		Slug:          s.Slug,
 		Title:         s.Title,
@@ -138,6 +145,7 @@ func DefinitionOf(c sale.Catalogue) NewSale {
 		Listed:        s.Listed,
 		Metadata:      TextsOf(s.Metadata.Values()),
 		Limits:        LimitsOf(s.Limits),
+		Shop:          ShopOf(s.Shop),
 		Pools:         Each(c.Pools, func(p sale.StockedPool) NewPool { return NewPool(p.Pool) }),
 		Items:         Each(c.Items, newItemOf),
 	}

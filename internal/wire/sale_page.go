@@ -24,6 +24,7 @@ type Page struct {
 	Commitment    string     `json:"draw_commitment,omitzero" doc:"The SHA-256 hash of the draw's secret. A buyer who notes this hash can later check that the secret was not changed."`
 	EarlyStartsAt string     `json:"early_starts_at,omitzero" format:"date-time"`
 	EarlyScope    string     `json:"early_scope,omitzero" doc:"The scope that a buyer token must have for the buyer to get early access."`
+	Shop          *Shop      `json:"shop,omitzero" doc:"Present only if the sale is sold in Doorbuster's own shop."`
 	Items         []PageItem `json:"items"`
 }
 

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"reflect"
+
 	"github.com/danielgtaylor/huma/v2"
 
 	"doorbuster/sale"
@@ -22,4 +24,11 @@ func (Event) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
 // Schema describes a [Removable] in OpenAPI as a nullable string.
 func (Removable) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeString, Nullable: true}
+}
+
+// Schema describes a [ShopChange] in OpenAPI as a nullable [Shop].
+func (ShopChange) Schema(registry huma.Registry) *huma.Schema {
+	schema := huma.SchemaFromType(registry, reflect.TypeFor[Shop]())
+	schema.Nullable = true
+	return schema
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/jmoiron/sqlx"
+	"github.com/pressly/goose/v3"
 
 	"doorbuster/internal/timing"
 	"doorbuster/internal/trust"
@@ -56,7 +57,8 @@ type Ledger struct {
 
 	receipts *sqlx.DB // the connection pool for writing receipts
 	shared   *sqlx.DB // the connection pool for multi-sale transactions; its connections have a short lock timeout
-	migrate  func(context.Context) error
+	extra    *sqlx.DB // the connection pool for tables that are not part of the ledger
+	migrate  func(context.Context, Schema) error
 }
 
 const (
@@ -64,8 +66,9 @@ const (
 	sharedConns  = 1
 	readConns    = 8
 	receiptConns = 2
+	extraConns   = 8
 
-	// MaxConnections is the total size of the connection pools of one process.
+	// MaxConnections is the total size of the connection pools of one door or worker.
 	MaxConnections = commandConns + sharedConns + readConns + receiptConns
 )
 
@@ -115,7 +118,8 @@ func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
 		},
 		receipts: pool(timing.SessionIdleTimeout, timing.LockWait, receiptConns),
 		shared:   pool(timing.SessionIdleTimeout, timing.SharedLockWait, sharedConns),
-		migrate:  func(ctx context.Context) error { return migrateMySQL(ctx, config) },
+		extra:    pool(timing.SessionIdleTimeout, timing.LockWait, extraConns),
+		migrate:  func(ctx context.Context, s Schema) error { return migrateMySQL(ctx, config, s) },
 	}, nil
 }
 
@@ -138,7 +142,8 @@ func OpenSQLite(db *sql.DB, log *slog.Logger) *Ledger {
 		},
 		receipts: shared,
 		shared:   shared,
-		migrate:  func(ctx context.Context) error { return migrateSQLite(ctx, db) },
+		extra:    shared,
+		migrate:  func(ctx context.Context, s Schema) error { return s.migrate(ctx, db, goose.DialectSQLite3, "sqlite") },
 	}
 }
 
@@ -190,5 +195,5 @@ func (l driverLog) Print(v ...any) { l.log.Debug("mysql driver", "detail", fmt.S
 
 // Close closes all connection pools.
 func (l *Ledger) Close() error {
-	return errors.Join(l.db.Close(), l.reads.Close(), l.receipts.Close(), l.shared.Close())
+	return errors.Join(l.db.Close(), l.reads.Close(), l.receipts.Close(), l.shared.Close(), l.extra.Close())
 }

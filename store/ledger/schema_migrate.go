@@ -10,12 +10,27 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+	"github.com/jmoiron/sqlx"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
 )
 
 //go:embed migrations
 var migrations embed.FS
+
+// Schema is a set of tables with its own migrations.
+type Schema struct {
+	Files        fs.FS // contains the folders migrations/mysql and migrations/sqlite
+	VersionTable string
+}
+
+// ExtraPool returns the connections for tables that are not part of the ledger, such as the tables of the shop.
+func (l *Ledger) ExtraPool() *sqlx.DB { return l.extra }
+
+// MigrateExtra brings tables that are not part of the ledger up to date.
+func (l *Ledger) MigrateExtra(ctx context.Context, schema Schema) error {
+	return l.migrate(ctx, schema)
+}
 
 // Migrate brings the schema up to date, and returns the installation ID. Several processes may call Migrate at the same
 // time. Migrate fails if the server's binlog_format is STATEMENT, because MySQL would refuse to write orders with that
@@ -28,7 +43,7 @@ func (l *Ledger) Migrate(ctx context.Context) (installation string, err error) {
 	if server.LogsStatements() {
 		return "", errLogsStatements
 	}
-	if err := l.migrate(ctx); err != nil {
+	if err := l.migrate(ctx, Schema{Files: migrations, VersionTable: versionTable}); err != nil {
 		return "", fmt.Errorf("migrating the database: %w", err)
 	}
 	if err := l.readAndCheckVersion(ctx, l.db); err != nil {
@@ -47,7 +62,7 @@ func (l *Reader) Installation(ctx context.Context) (installation string, err err
 
 // migrateMySQL runs the migrations on connections of its own, because a migration may take longer than the timeouts of
 // the ledger's normal connections.
-func migrateMySQL(ctx context.Context, config *mysql.Config) error {
+func migrateMySQL(ctx context.Context, config *mysql.Config, schema Schema) error {
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return err
@@ -68,21 +83,17 @@ func migrateMySQL(ctx context.Context, config *mysql.Config) error {
 	if err != nil {
 		return err
 	}
-	return migrateUp(ctx, db, goose.DialectMySQL, "migrations/mysql", goose.WithLocker(locker))
+	return schema.migrate(ctx, db, goose.DialectMySQL, "mysql", goose.WithLocker(locker))
 }
 
-func migrateSQLite(ctx context.Context, db *sql.DB) error {
-	return migrateUp(ctx, db, goose.DialectSQLite3, "migrations/sqlite")
-}
-
-func migrateUp(
+func (s Schema) migrate(
 	ctx context.Context, db *sql.DB, dialect goose.Dialect, dir string, options ...goose.ProviderOption,
 ) error {
-	files, err := fs.Sub(migrations, dir)
+	files, err := fs.Sub(s.Files, "migrations/"+dir)
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, db, files, append(options, goose.WithTableName(versionTable))...)
+	provider, err := goose.NewProvider(dialect, db, files, append(options, goose.WithTableName(s.VersionTable))...)
 	if err != nil {
 		return err
 	}

@@ -70,6 +70,7 @@ func TestTheGuaranteesSurviveRandomFaults(t *testing.T) {
 	}
 	fmt.Printf("chaos: seed %d\n", *seed)
 	s := newStack(t)
+	b := s.newBrand()
 	c := newCrowd(s)
 
 	ctx, stop := context.WithCancel(t.Context())
@@ -78,6 +79,7 @@ func TestTheGuaranteesSurviveRandomFaults(t *testing.T) {
 	defer shopping.Wait()
 	defer stop()
 	c.start(ctx, &shopping)
+	b.start(ctx, s, &shopping)
 	injected := s.injectFaults()
 	s.whileRedisIsHealthy(s.raceTheBacklog)
 	stop()
@@ -87,5 +89,5 @@ func TestTheGuaranteesSurviveRandomFaults(t *testing.T) {
 		return
 	}
 	outcome := s.verify(c)
-	fmt.Printf("chaos: %s\nchaos: %s\n", injected, outcome)
+	fmt.Printf("chaos: %s\nchaos: %s\nchaos: %s\n", injected, outcome, b.verify())
 }

@@ -137,3 +137,26 @@ func TestComposeKeepsAnEnvFileThatHasNoRootPassword(t *testing.T) {
 	rig.Equal(t, "the length of the added password", len(rootPasswords[1]), 48)
 	rig.Equal(t, "the password at the next start", rootPasswords[2], rootPasswords[1])
 }
+
+func TestComposeAddsTheShopAndPublishesOnlyCaddy(t *testing.T) {
+	c := newCheckout(t)
+	rig.Equal(t, "the number of containers without the shop", len(c.run("make -s up")), 4)
+	c.write(".env", "COMPOSE_PROFILES=shop\nDOORBUSTER_SHOP_URL=https://drop.example\nDOORBUSTER_STRIPE_KEY=sk_1\n")
+	started := c.run("make -s up", "DOORBUSTER_SHOP_URL=https://exported.example")
+	shop, door := started["shop"].Environment, started["door"].Environment
+	rig.Equal(t, "the shop's key", shop["DOORBUSTER_STRIPE_KEY"], "sk_1")
+	rig.Equal(t, "the length of the shop's secret", len(shop["DOORBUSTER_SHOP_SECRET"]), 48)
+	rig.Equal(t, "the door's public address", shop["DOORBUSTER_URL"], "https://drop.example")
+	rig.Equal(t, "Caddy's address", started["caddy"].Environment["DOORBUSTER_SHOP_URL"], "https://drop.example")
+	rig.Equal(
+		t,
+		"the door's copies of the shop's secrets",
+		door["DOORBUSTER_STRIPE_KEY"]+door["DOORBUSTER_SHOP_SECRET"],
+		"",
+	)
+	for name, container := range started {
+		for _, port := range container.Ports {
+			rig.Equal(t, name+" is public on port "+port.Published, port.HostIP != "127.0.0.1", name == "caddy")
+		}
+	}
+}

@@ -94,7 +94,7 @@ func TestEveryAdminResponseMatchesTheOpenAPIDocument(t *testing.T) {
 		for _, path := range []string{"", "/blocked", "/activity", "/log", "/audit", "/definition", "/orders?limit=1"} {
 			admin.do("200", "GET /v1/sales/kicks"+path, "")
 		}
-		for _, path := range []string{"/orders.csv", "/lines.csv", "/payments.csv"} {
+		for _, path := range []string{"/orders.csv", "/lines.csv", "/payments.csv", "/shipments.csv"} {
 			admin.do("200", "GET /v1/sales/kicks"+path, "")
 		}
 		for _, path := range []string{"sales", "sales?brief=true", "orders?buyer=ann", "orders?reference=first",

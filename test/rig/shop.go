@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"doorbuster/cmd/doorbuster/app"
-	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/client"
 	"doorbuster/test/servers"
 )
 

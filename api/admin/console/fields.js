@@ -5,7 +5,8 @@ import { LABELS } from "./format.js";
 
 /** @import { Currency, Schemas } from "./api.js" */
 
-/** @typedef {string | number | boolean | string[] | Record<string, string> | Schemas["Limit"][] | undefined} Value */
+/** @typedef {string | number | boolean | string[] | Record<string, string> | Setting | null | undefined} Value */
+/** @typedef {Schemas["Limit"][] | Schemas["Shop"]} Setting */
 /** @typedef {{label?: string, hint?: string, optional?: boolean}} Options */
 
 let nextFieldId = 0;

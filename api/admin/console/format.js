@@ -62,6 +62,7 @@ export const LABELS = {
   image_url: "Picture",
   metadata: "Metadata",
   listed: "Show in the public calendar",
+  shop: "Shop",
   limits: "Limits by identity or series",
   regular_price_minor: "Regular price",
   currency: "Currency",

@@ -12,7 +12,7 @@ const OPENING_MS = 700;
 const REFRESH_MS = 1000;
 
 /** @type {Record<string, Value>} The value that a field has if the API leaves it out. For other fields, it is "". */
-const EMPTY_VALUES = { pools: [], limits: [], metadata: {}, regular_price_minor: 0 };
+const EMPTY_VALUES = { pools: [], limits: [], metadata: {}, regular_price_minor: 0, shop: null };
 
 /**
  * If the error message starts with the name of a field, this function shows the message beside that field and returns
@@ -161,7 +161,8 @@ export function openEditDialog({ title, text, fields, original, load, formatValu
    * @param {string} name
    * @returns {Value}
    */
-  const valueOf = (object, name) => /** @type {Value} */ (Reflect.get(object, name)) ?? EMPTY_VALUES[name] ?? "";
+  const valueOf = (object, name) =>
+    /** @type {Value} */ (Reflect.get(object, name)) ?? (name in EMPTY_VALUES ? EMPTY_VALUES[name] : "");
   /** The value of each field that the user has last been shown. */
   const seen = new Map(fields.map(({ name }) => [name, valueOf(original, name)]));
   /** @type {Set<Field>} */

@@ -26,7 +26,7 @@ export async function publishView(slug, doorUrl) {
       pane,
       el("h1", {}, "Publish ", link(sale.title, "sales", slug)),
       doorUrl ? "" : el("p", { className: "warning" }, placeholder),
-      embedSection(sale, door),
+      sale.shop_page ? linkSection(sale.shop_page) : embedSection(sale, door),
       ...drawSections(sale, door),
     );
   }
@@ -52,6 +52,11 @@ export async function publishView(slug, doorUrl) {
 function copyableSection(title, advice, lines) {
   const text = el("pre", { title }, lines.join("\n"));
   return section(title, muted(advice, "p"), text, actionButton("copy", "Copy", title));
+}
+
+/** @param {string} page */
+function linkSection(page) {
+  return copyableSection("Link to the sale", "This is the sale's page in the shop. Link to it from your site.", [page]);
 }
 
 /**

@@ -56,7 +56,10 @@ export async function refundsView(slug, isOperator) {
   await refresh();
   const heading = el("h1", {}, "Refunds due in ", link(sale.title, "sales", slug));
   const advice = muted(
-    "Doorbuster does not send money. Refund each payment with your payment provider, then mark it as refunded here.",
+    sale.shop
+      ? "The shop refunds its Stripe payments by itself, and records refunds from Stripe's dashboard too. " +
+          "Mark a payment as refunded here only if you have returned the money in another way."
+      : "Doorbuster does not send money. Refund each payment with your payment provider, then mark it as refunded here.",
   );
   return { title: "Refunds due", nodes: [heading, advice, pane], refresh, actions: { refunded } };
 }

@@ -76,7 +76,7 @@ function askToResume(current, sku) {
 function askToEditSale(current) {
   const sale = current();
   const drawIsOver = new Date(sale.draw_at ?? "") <= serverNow();
-  const fields = settingsFields(sale).filter(({ name }) => name !== "draw_at" || !drawIsOver);
+  const fields = settingsFields(sale, () => sale).filter(({ name }) => name !== "draw_at" || !drawIsOver);
   linkTimes(fields);
   watchBasketLimit(fields);
   return openEditDialog({

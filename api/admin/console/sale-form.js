@@ -71,7 +71,7 @@ export async function saleFormView(original) {
     hint: "Used in URLs. Use only a-z, 0-9 and hyphens. You cannot change this name later.",
   });
   const code = textField("currency", start.currency, { hint: "For example, EUR. The currency cannot be changed." });
-  const settings = [slug, code, ...settingsFields({ ...start, title: "" })]; // A copy needs its own title.
+  const settings = [slug, code, ...settingsFields({ ...start, title: "" }, () => currency)]; // A copy needs its own title.
   linkTimes(settings);
   watchBasketLimit(settings);
   const startInput = /** @type {HTMLInputElement} */ (settings.find(({ name }) => name === "starts_at")?.input);

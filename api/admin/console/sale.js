@@ -134,7 +134,7 @@ export async function saleView(slug, isOperator) {
  */
 function saleHeading(sale, isOperator) {
   const title = el("h1", {}, el("bdi", {}, sale.title), " ", stateBadges(sale));
-  const exports = ["orders", "lines", "payments"].map((kind) => {
+  const exports = ["orders", "lines", "payments", "shipments"].map((kind) => {
     return el("a", { href: apiPath("sales", sale.slug, `${kind}.csv`) }, `Export ${kind}`);
   });
   const early = sale.early_starts_at ? ` · early access from ${formatTime(sale.early_starts_at)}` : "";
@@ -146,10 +146,17 @@ function saleHeading(sale, isOperator) {
     link("Audit", "sales", sale.slug, "audit"),
   ];
   return [
-    el("div", {}, title, subtitle),
+    el("div", {}, title, subtitle, shopPageLink(sale)),
     el("nav", { className: "links", ariaLabel: "This sale" }, ...pages, ...exports),
     isOperator ? el("div", { className: "buttons" }, ...buttonsFor(sale)) : "",
   ];
+}
+
+/** @param {Sale} sale */
+function shopPageLink({ shop, shop_page: page }) {
+  if (page) return el("p", {}, "Page in the shop: ", el("a", { href: page, target: "_blank" }, page));
+  const warning = "This sale is sold in the shop, but DOORBUSTER_SHOP_URL is not set on this server.";
+  return shop ? el("p", { className: "warning" }, warning) : "";
 }
 
 /** @param {Sale} sale */
@@ -185,6 +192,7 @@ function settingsSection(sale) {
     "buyer_metadata",
     "paused",
     "listed",
+    "shop",
     "limits",
     "image_url",
     "metadata",

@@ -13,6 +13,7 @@ import {
 } from "./fields.js";
 import { formatMoney, formatTime, pluralize } from "./format.js";
 import { formatLimits, limitsField } from "./limits-field.js";
+import { formatShop, shopField } from "./shop-field.js";
 
 /** @import { Currency, NewItem, Sale, Schemas } from "./api.js" */
 /** @import { Value } from "./fields.js" */
@@ -20,8 +21,9 @@ import { formatLimits, limitsField } from "./limits-field.js";
 /**
  * Returns the fields for the settings that can still be edited after the sale has been created.
  * @param {Sale | Schemas["NewSale"]} settings
+ * @param {() => Currency} currency
  */
-export function settingsFields(settings) {
+export function settingsFields(settings, currency) {
   const optional = true;
   return [
     textField("title", settings.title, { hint: "Buyers see this title." }),
@@ -61,6 +63,7 @@ export function settingsFields(settings) {
     longTextField("description", settings.description, { hint: "Buyers see this text." }),
     pictureField(settings.image_url),
     metadataField(settings.metadata),
+    shopField(settings.shop, currency),
     limitsField(settings.limits),
   ];
 }
@@ -101,7 +104,9 @@ export function poolFields(pool) {
  */
 export function formatSetting(name, value, currency) {
   if (name === "limits" && Array.isArray(value)) return formatLimits(/** @type {Schemas["Limit"][]} */ (value));
-  if (name === "metadata" && typeof value === "object") {
+  if (name === "shop" && !value) return "no";
+  if (name === "shop" && typeof value === "object") return formatShop(/** @type {Schemas["Shop"]} */ (value), currency);
+  if (name === "metadata" && value && typeof value === "object") {
     return (
       Object.entries(value)
         .map(([key, text]) => `${key} = ${text}`)

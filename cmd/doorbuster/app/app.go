@@ -1,4 +1,5 @@
-// Package app starts and stops the parts of one Doorbuster process: the door, the admin listener and the worker.
+// Package app starts and stops the parts of one Doorbuster process: the door, the admin listener, the worker and the
+// shop.
 package app
 
 import (
@@ -12,11 +13,17 @@ import (
 	"sync"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
+	"doorbuster/shop"
+	"doorbuster/shop/storage"
+
 	"doorbuster/api"
 	"doorbuster/api/admin"
 	"doorbuster/api/auth"
 	"doorbuster/intake"
 	"doorbuster/internal/sockets"
+	"doorbuster/internal/wire"
 	"doorbuster/store"
 	"doorbuster/worker"
 	"doorbuster/worker/webhook"
@@ -31,8 +38,10 @@ type Config struct {
 	Stores
 	Admin
 	Identities
-	Door   *Door   // nil if the process runs no door
-	Worker *Worker // nil if the process runs no worker
+	Door      *Door   // nil if the process runs no door
+	Worker    *Worker // nil if the process runs no worker
+	Shop      *Shop   // nil if the process runs no shop
+	ShopLogin ShopLogin
 
 	// SQLite is an optional database that replaces MySQL. When the App stops, it closes this database.
 	SQLite  *sql.DB
@@ -42,20 +51,22 @@ type Config struct {
 
 // App is a running Doorbuster process.
 type App struct {
-	config  Config
-	secrets secrets
-	stores  *Connection
-	webhook *webhook.Sender
+	config     Config
+	secrets    secrets
+	stores     *Connection
+	webhook    *webhook.Sender
+	shopConfig shop.Config
 
-	readiness                   readiness
-	doorListener, adminListener *listener
-	doorServer                  *doorServer
-	adminServer                 *adminServer
-	connectionBudget            sockets.Budget
-	intake                      *intake.Intake
-	door                        *api.Door
-	worker                      *worker.Worker
-	closeWorkerRedis            func() error
+	readiness                                 readiness
+	doorListener, adminListener, shopListener *listener
+	doorServer                                *doorServer
+	adminServer, shopServer                   *httpServer
+	connectionBudget                          sockets.Budget
+	intake                                    *intake.Intake
+	door                                      *api.Door
+	worker                                    *worker.Worker
+	shop                                      *shop.Shop
+	taskRedis                                 []redis.UniversalClient // the clients of the asynq servers
 }
 
 // Start opens the listeners, waits until MySQL and Redis are reachable, and then starts the configured parts. Start
@@ -82,6 +93,11 @@ func (a *App) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if c.Shop != nil {
+		if a.shopConfig, err = c.shopConfig(); err != nil {
+			return err
+		}
+	}
 	if err := a.openListeners(ctx); err != nil {
 		return err
 	}
@@ -92,7 +108,8 @@ func (a *App) start(ctx context.Context) (err error) {
 		return err
 	}
 	startDoor := func() error { return a.startDoor(ctx) }
-	for _, part := range []func() error{a.startWorker, startDoor, a.startAdmin} {
+	startShop := func() error { return a.startShop(ctx) }
+	for _, part := range []func() error{a.startWorker, startDoor, startShop, a.startAdmin} {
 		if err := part(); err != nil {
 			return err
 		}
@@ -100,7 +117,7 @@ func (a *App) start(ctx context.Context) (err error) {
 	a.readiness.setReady()
 	context.AfterFunc(a.stores.Store.Outdated, a.markOutdated)
 	c.Log.Info("started", "version", c.Version, "door", a.DoorURL(), "admin", a.AdminURL(), "worker", a.worker != nil,
-		"max_connections", a.connectionBudget.Door)
+		"shop", a.shopListener.url(), "max_connections", a.connectionBudget.Door)
 	return nil
 }
 
@@ -118,6 +135,18 @@ func (a *App) openListeners(ctx context.Context) (err error) {
 	if a.connectionBudget, err = sockets.ProcessBudget(); err != nil {
 		return err
 	}
+	if c.Shop != nil {
+		connections := a.connectionBudget.Door
+		if c.Door != nil {
+			connections = a.connectionBudget.TakeFromDoor(connections / 4)
+		}
+		socket, err := openSocket(ctx, c.Shop.ShopListen, connections)
+		if err != nil {
+			return fmt.Errorf("DOORBUSTER_SHOP_LISTEN: %w", err)
+		}
+		a.shopServer = newHTTPServer(socket, &a.readiness, c.Log)
+		a.shopListener = listen(socket, a.shopServer, &a.readiness, c.Log)
+	}
 	if c.Door != nil {
 		socket, err := openSocket(ctx, c.Door.Listen, a.connectionBudget.Door)
 		if err != nil {
@@ -131,10 +160,19 @@ func (a *App) openListeners(ctx context.Context) (err error) {
 		if err != nil {
 			return fmt.Errorf("DOORBUSTER_ADMIN_LISTEN: %w", err)
 		}
-		a.adminServer = newAdminServer(socket, &a.readiness, c.Log)
+		a.adminServer = newHTTPServer(socket, &a.readiness, c.Log)
 		a.adminListener = listen(socket, a.adminServer, &a.readiness, c.Log)
 	}
 	return nil
+}
+
+// connectTaskRedis returns a separate Redis client for asynq servers.
+func (a *App) connectTaskRedis() (redis.UniversalClient, error) {
+	client, err := store.ConnectRedis(a.config.RedisURL, a.config.RedisMode)
+	if err == nil {
+		a.taskRedis = append(a.taskRedis, client)
+	}
+	return client, err
 }
 
 func (a *App) startWorker() error {
@@ -142,11 +180,10 @@ func (a *App) startWorker() error {
 	if c.Worker == nil {
 		return nil
 	}
-	client, err := store.ConnectRedis(c.RedisURL, c.RedisMode)
+	client, err := a.connectTaskRedis()
 	if err != nil {
 		return err
 	}
-	a.closeWorkerRedis = client.Close
 	a.worker, err = worker.Start(worker.Config{
 		Store:   a.stores.Store,
 		Queue:   a.stores.Queue,
@@ -172,6 +209,10 @@ func (a *App) startDoor(ctx context.Context) (err error) {
 	if err := a.intake.LoadBlockList(ctx); err != nil {
 		return err
 	}
+	origins := c.Door.origins()
+	if c.ShopURL != "" {
+		origins = append(origins, c.shopOrigin())
+	}
 	a.door, err = api.New(api.Config{
 		Store:        a.stores.Store,
 		Intake:       a.intake,
@@ -181,7 +222,7 @@ func (a *App) startDoor(ctx context.Context) (err error) {
 		APIKeys:      a.secrets.api,
 		IdentityKey:  c.identityKey(),
 		BuyerRate:    c.Door.BuyerRate,
-		Origins:      c.Door.origins(),
+		Origins:      origins,
 		MaxLongPolls: a.connectionBudget.LongPolls,
 		Tokens: auth.TokenRules{
 			Secrets:  slices.Collect(maps.Values(a.secrets.jwt)),
@@ -214,6 +255,11 @@ func (a *App) startAdmin() error {
 		ViewerKeys:  a.secrets.viewer,
 		IdentityKey: a.config.identityKey(),
 		DoorURL:     a.config.DoorURL,
+		ShopURL:     a.config.shopOrigin(),
+		CheckShop:   a.stores.ShopCheck(a.config.ShopAddress, wire.Or(a.config.Shop, Shop{}).ShopProviders),
+	}
+	if config.ShopURL != "" {
+		config.Metrics.Registry.MustRegister(shop.Health{Tables: storage.New(a.stores.ExtraPool())})
 	}
 	if a.config.Door != nil {
 		config.JWKSURL = a.config.Door.JWKSURL
@@ -251,10 +297,14 @@ func (a *App) stop(drain time.Duration) (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), doorTimeout)
 	defer cancel()
 	a.readiness.setNotReady(stopping)
+	var listeners sync.WaitGroup
+	if a.shop != nil {
+		listeners.Go(a.shop.StopJobs) // the jobs need this process's door, so they stop first
+	}
 	time.Sleep(drain)
 
-	var listeners sync.WaitGroup
 	listeners.Go(func() { a.adminListener.close(ctx) })
+	listeners.Go(func() { a.shopListener.close(ctx) })
 	if a.door != nil {
 		a.door.EndLongPolls()
 	}
@@ -270,8 +320,11 @@ func (a *App) stop(drain time.Duration) (err error) {
 	if a.worker != nil {
 		a.worker.Stop()
 	}
-	if a.closeWorkerRedis != nil {
-		_ = a.closeWorkerRedis() // the worker has stopped, so a failed close loses no data
+	if a.shop != nil {
+		a.shop.Close()
+	}
+	for _, client := range a.taskRedis {
+		_ = client.Close() // the asynq servers have stopped, so a failed close loses no data
 	}
 	if a.stores != nil {
 		a.stores.Close()

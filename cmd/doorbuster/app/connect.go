@@ -23,7 +23,8 @@ type Connection struct {
 	Queue   *tasks.Queue
 	Metrics *metrics.Metrics
 
-	log *slog.Logger
+	installation string
+	log          *slog.Logger
 }
 
 // Dial creates the clients for MySQL and Redis, but sends no request yet. The connection's Store and Queue are nil
@@ -43,6 +44,7 @@ func Dial(s Stores, sqlite *sql.DB, log *slog.Logger) (*Connection, error) {
 // Open creates the connection's Store and Queue. The argument is the installation ID from the database. This ID keeps
 // the Redis keys of different Doorbuster installations separate.
 func (c *Connection) Open(installation string) (_ *store.Store, _ *tasks.Queue, err error) {
+	c.installation = installation
 	c.Queue = tasks.NewQueue(c.Redis, installation)
 	c.Store, err = store.New(c.Servers, installation, c.Metrics, c.log)
 	return c.Store, c.Queue, err

@@ -33,7 +33,7 @@ func TestIdleTimeoutIsLongerThanALoadBalancerTimeout(t *testing.T) {
 	// outside synctest.Test.
 	_ = new(fasthttp.ResponseHeader).String()
 	testIdleTimeout(t, newDoorServer)
-	testIdleTimeout(t, newAdminServer)
+	testIdleTimeout(t, newHTTPServer)
 }
 
 // testIdleTimeout checks that an idle connection is still open after 620 s, and is closed after an hour. The test uses

@@ -21,6 +21,9 @@ func (c Config) readSecrets() (secrets, error) {
 		viewer: r.read("DOORBUSTER_VIEWER_KEY", c.ViewerKey, c.ViewerKeys),
 	}
 	r.read("DOORBUSTER_IDENTITY_SECRET", c.IdentitySecret, "")
+	if c.Shop != nil {
+		r.read("DOORBUSTER_SHOP_SECRET", c.Shop.ShopSecret, "")
+	}
 	if c.Door != nil {
 		s.api = r.read("DOORBUSTER_API_KEY", c.Door.APIKey, c.Door.APIKeys)
 		s.jwt = r.read("DOORBUSTER_JWT_SECRET", c.Door.JWTSecret, c.Door.JWTSecrets)

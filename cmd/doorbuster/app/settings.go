@@ -70,7 +70,8 @@ type Admin struct {
 	ViewerKey   string `env:"DOORBUSTER_VIEWER_KEY" placeholder:"KEY" help:"A read-only key for the admin listener, for example for Prometheus or for your support staff"`
 	AdminKeys   string `env:"DOORBUSTER_ADMIN_KEYS" placeholder:"NAME=KEY,…" help:"A comma-separated list of named admin keys. A change that is made with one of these keys is logged under the key's name"`
 	ViewerKeys  string `env:"DOORBUSTER_VIEWER_KEYS" placeholder:"NAME=KEY,…" help:"A comma-separated list of named read-only keys for the admin listener"`
-	DoorURL     string `env:"DOORBUSTER_URL" placeholder:"URL" help:"The address at which buyers reach the door. The console puts this address into the lines that you copy to your site"`
+	DoorURL     string `env:"DOORBUSTER_URL" placeholder:"URL" help:"The address at which buyers reach the door. The shop's pages use this address, and the console puts it into the lines that you copy to your site"`
+	ShopAddress
 }
 
 // Worker contains the settings of the worker.
@@ -80,4 +81,44 @@ type Worker struct {
 	WebhookURL    string `env:"DOORBUSTER_WEBHOOK_URL" placeholder:"URL" help:"The URL to which the worker sends events about orders and payments. Set this URL together with --webhook-secret. Without these two settings, no webhooks are sent"`
 	WebhookSecret string `env:"DOORBUSTER_WEBHOOK_SECRET" placeholder:"SECRET" help:"The secret with which the worker signs webhooks. The secret must be 'whsec_' followed by base64. To use several secrets, separate them with spaces"`
 	WebhookEvents string `env:"DOORBUSTER_WEBHOOK_EVENTS" placeholder:"TYPES" help:"The types of events that the webhook sends, separated by commas, such as order.unpaid,sale.*. The default is order.*,payment.*"`
+}
+
+// ShopAddress contains the setting that tells every process that Doorbuster's own shop is in use.
+//
+//nolint:lll // A struct tag cannot be split across lines.
+type ShopAddress struct {
+	ShopURL string `env:"DOORBUSTER_SHOP_URL" placeholder:"URL" help:"The address at which buyers reach Doorbuster's own shop, such as https://drop.brand.example. With this setting, the command 'serve' also runs the shop, and doors accept requests from the shop's pages"`
+}
+
+// Shop contains the settings of Doorbuster's own shop.
+//
+//nolint:lll // A struct tag cannot be split across lines.
+type Shop struct {
+	ShopListen     string   `env:"DOORBUSTER_SHOP_LISTEN" default:"127.0.0.1:8082" help:"The host and port on which the shop listens"`
+	ShopName       string   `env:"DOORBUSTER_SHOP_NAME" placeholder:"NAME" help:"The name on the shop's pages and mails"`
+	ShopSecret     string   `env:"DOORBUSTER_SHOP_SECRET" placeholder:"SECRET" help:"The secret that protects the shop's sessions. If you change it, all buyers must sign in again"`
+	ShopTheme      string   `env:"DOORBUSTER_SHOP_THEME" placeholder:"FOLDER" help:"A folder whose files replace the shop's built-in style sheet, logo, words, legal pages and mail templates"`
+	ShopDoorURL    string   `env:"DOORBUSTER_SHOP_DOOR_URL" placeholder:"URL" help:"A private address at which the shop reaches the door. The default is the process's own door, or else DOORBUSTER_URL"`
+	MailRate       float64  `env:"DOORBUSTER_MAIL_RATE" default:"10" help:"How many mails all shop processes together send in a second"`
+	TrustedProxies []string `env:"DOORBUSTER_TRUSTED_PROXIES" default:"127.0.0.0/8,::1" placeholder:"NETWORK" help:"A comma-separated list of the networks of your proxies, such as 10.0.0.0/8. The shop believes the header X-Forwarded-For only from these networks. The default is this machine"`
+	ShopProviders
+}
+
+// ShopProviders contains the settings for the mail server and Stripe. The shop and the command "doctor" use them.
+//
+//nolint:lll // A struct tag cannot be split across lines.
+type ShopProviders struct {
+	SMTPURL             string `name:"smtp-url" env:"DOORBUSTER_SMTP_URL" placeholder:"URL" help:"The shop's mail server, written as smtp://user:password@host:587 or smtps://user:password@host:465. The server must support TLS, unless it runs on this machine"`
+	MailFrom            string `env:"DOORBUSTER_MAIL_FROM" placeholder:"ADDRESS" help:"The sender of the shop's mails, such as drop@brand.example"`
+	StripeKey           string `env:"DOORBUSTER_STRIPE_KEY" placeholder:"KEY" help:"The secret key of your Stripe account"`
+	StripeWebhookSecret string `env:"DOORBUSTER_STRIPE_WEBHOOK_SECRET" placeholder:"SECRET" help:"The signing secret of a Stripe webhook endpoint for the shop's path /stripe. The endpoint is optional, and makes confirming quicker"`
+	StripeURL           string `env:"DOORBUSTER_STRIPE_URL" placeholder:"URL" help:"Another address for Stripe's API, for tests"`
+}
+
+// ShopLogin contains the settings with which the shop calls the door and signs buyers' tokens.
+//
+//nolint:lll // A struct tag cannot be split across lines.
+type ShopLogin struct {
+	APIKey string `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The key with which the shop calls the door"`
+	Tokens
 }

@@ -26,6 +26,9 @@ func (c Config) check() error {
 	if err := c.Stores.check(c.SQLite != nil); err != nil {
 		return err
 	}
+	if err := c.ShopAddress.check(); err != nil {
+		return err
+	}
 	if c.AdminListen != "" && c.AdminKey == "" && strings.TrimSpace(c.AdminKeys) == "" {
 		return errors.New("DOORBUSTER_ADMIN_KEY is required when the admin listener is on; " + secretHint)
 	}

@@ -122,6 +122,13 @@ func (v *Visitor) Get(path, bearer string) string {
 	return v.send(Browsing)
 }
 
+// GetWithCookie is like [Visitor.Get], for a page that needs a cookie instead of a token.
+func (v *Visitor) GetWithCookie(path, cookie string) string {
+	v.prepare(http.MethodGet, "", path)
+	v.request.Header.Set("Cookie", cookie)
+	return v.send(Browsing)
+}
+
 // Field searches the latest response for a JSON string field with the given name, and returns the first value found.
 // Field does not decode escape sequences. So use it only for simple fields, such as "id", "status" and "code".
 func (v *Visitor) Field(name string) string {

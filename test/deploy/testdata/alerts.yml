@@ -51,3 +51,24 @@ tests:
           - exp_labels: {job: small, severity: page}
             exp_annotations:
               summary: A draw has not finished on time. Check that a worker is running, that MySQL and Redis are reachable, and that no older orders are still queued.
+
+  - name: a shop with late and failed jobs
+    interval: 5s
+    input_series:
+      - {series: 'doorbuster_shop_oldest_job_seconds{job="doorbuster", queue="refunds"}', values: 0+5x100}
+      - {series: 'doorbuster_shop_oldest_job_seconds{job="doorbuster", queue="mail-other"}', values: 0+5x100}
+      - {series: 'doorbuster_shop_failed_jobs{job="doorbuster", queue="refunds"}', values: 1x100}
+      - {series: 'doorbuster_shop_failed_jobs{job="doorbuster", queue="mail-codes"}', values: 3x100}
+    alert_rule_test:
+      - {eval_time: 290s, alertname: DoorbusterShopJobsWaiting}
+      - {eval_time: 290s, alertname: DoorbusterShopMailsFailed}
+      - eval_time: 320s
+        alertname: DoorbusterShopJobsWaiting
+        exp_alerts:
+          - exp_labels: {job: doorbuster, queue: refunds, severity: page}
+            exp_annotations: {summary: "The shop's jobs in the queue refunds are delayed. The admin listener's page /queues/ shows their errors."}
+      - eval_time: 10s
+        alertname: DoorbusterShopRefundFailed
+        exp_alerts:
+          - exp_labels: {job: doorbuster, queue: refunds, severity: ticket}
+            exp_annotations: {summary: "The shop has given up a job in the queue refunds. Follow 'A failed refund' in docs/shop.md."}
