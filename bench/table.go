@@ -106,7 +106,7 @@ func reportRows() []reportRow {
 			atLeast: 0.4,
 		},
 		{
-			label:  "The time from a draw among 40,000 until the mails to all 600 winners have left, at 20 mails a second",
+			label:  "The time from a draw among 40,000 until all 600 winners have a mail, at 20 mails a second",
 			figure: "shop-raffle.winners", unit: " s", atMost: 45,
 		},
 		{

@@ -25,7 +25,8 @@ func TestABuyerHasOneCheckoutAndNobodyElseCanUseIt(t *testing.T) {
 	o := ann.order()
 	page := "/orders/" + string(o.ID)
 	rig.Contains(t, ann.get(page).Body, "1 × Size 42", "€4.95", "€104.95", "Prices include tax")
-	for _, refused := range []visitor.Page{bob.get(page), bob.post(page), bob.get(page + "?paid"), bob.get("/orders/x")} {
+	foreign := []visitor.Page{bob.get(page), bob.post(page), bob.get(page + "?paid"), bob.get("/orders/x")}
+	for _, refused := range foreign {
 		rig.Equal(t, "the status for another buyer", refused.Status, http.StatusNotFound)
 		rig.Equal(t, "the page names the item", strings.Contains(refused.Body, "Size 42"), false)
 	}
@@ -83,7 +84,8 @@ func TestANoticeNeedsStripesSignatureAndIsOnlyAHint(t *testing.T) {
 		})
 		return rig.Caller{T: t, URL: f.url}.Do("POST /stripe", body, "Stripe-Signature: "+signed.Header)
 	}
-	paid := `{"type": "checkout.session.completed", "data": {"object": {"id": "` + session + `", "payment_status": "paid"}}}`
+	paid := `{"type": "checkout.session.completed", "data": {"object": {"id": "` + session +
+		`", "payment_status": "paid"}}}`
 	send("whsec_other", paid, 0).Is("401")
 	send(pretend.WebhookSecret, paid, time.Hour).Is("401")
 	send(pretend.WebhookSecret, `{"type": "refund.created", "data": {"object": {"payment_intent": null}}}`, 0).Is("200")
@@ -160,7 +162,8 @@ func TestAChangedOrderGetsARefundOrASecondCheckout(t *testing.T) {
 		)
 	})
 	change := func(sku string) {
-		f.Act(o.ID, "change", fmt.Sprintf(`{"lines": [{"sku": %q}], "version": %d}`, sku, f.Poll(o.ID).Order().Version)).
+		version := f.Poll(o.ID).Order().Version
+		f.Act(o.ID, "change", fmt.Sprintf(`{"lines": [{"sku": %q}], "version": %d}`, sku, version)).
 			Is("200")
 	}
 	change("cap")

@@ -35,7 +35,8 @@ func TestThePagesShowOnlyPublicSalesAndKeepTextAsText(t *testing.T) {
 	})
 	v := f.visitor("")
 	for path, status := range map[string]int{
-		"/": 200, "/s/kicks": 200, "/legal/privacy": 200, "/s/hidden": 404, "/s/elsewhere": 404, "/s/NO": 404, "/theme/words.yml": 404,
+		"/": 200, "/s/kicks": 200, "/legal/privacy": 200,
+		"/s/hidden": 404, "/s/elsewhere": 404, "/s/NO": 404, "/theme/words.yml": 404,
 	} {
 		page := v.get(path)
 		rig.Equal(t, "the status of "+path, page.Status, status)
@@ -51,9 +52,11 @@ func TestThePagesShowOnlyPublicSalesAndKeepTextAsText(t *testing.T) {
 
 func TestAThemeReplacesTheLookTheWordsAndTheLegalPages(t *testing.T) {
 	folder := writeTheme(t, map[string]string{
-		"words.yml":  "\ufefflanguage: de\r\nHome_Title: Im Angebot\r\nmail_code_heading: Dein Code\r\nkit:\r\n  buy: Kaufen\r\n",
+		"words.yml": "\ufefflanguage: de\r\nHome_Title: Im Angebot\r\n" +
+			"mail_code_heading: Dein Code\r\nkit:\r\n  buy: Kaufen\r\n",
 		"custom.css": ":root { --accent: red }", "Logo.png": "picture", "assets/fonts/a.woff2": "font", ".DS_Store": "",
-		"legal/agb.html": "<h1>AGB &amp; mehr</h1><p>Text", "legal/privacy.html": "", "mail.txt": "{{.Heading}}: {{.Code}}",
+		"legal/agb.html": "<h1>AGB &amp; mehr</h1><p>Text", "legal/privacy.html": "",
+		"mail.txt": "{{.Heading}}: {{.Code}}",
 	})
 	f := start(t, func(c *app.Config) { c.Shop.ShopTheme = folder })
 	f.Open(5, rig.InShop)
@@ -146,7 +149,8 @@ func TestOldRowsAreDeletedAndAnExpiredSignInLosesItsAddress(t *testing.T) {
 	rig.Equal(t, "the recent rows", f.Count(rows), before)
 	rig.Equal(t, "the stored addresses", f.Count(`SELECT COUNT(*) FROM shop_sign_ins WHERE secrets <> ''`), 0)
 
-	for _, column := range []string{"sign_ins SET created", "sign_outs SET expires", "guesses SET last", "checkouts SET at"} {
+	times := []string{"sign_ins SET created", "sign_outs SET expires", "guesses SET last", "checkouts SET at"}
+	for _, column := range times {
 		f.Exec(`UPDATE shop_` + column + `_ms = 1`)
 	}
 	f.Exec(`UPDATE shop_jobs SET due_ms = 1 WHERE state = 'done'`)

@@ -83,7 +83,7 @@ func metadataKeys(ctx context.Context, s *store.Store, of sale.Sale) (keys []str
 	err = s.BackOffice.ScanOrders(ctx, of.Slug, false, func(page []sale.Order) error {
 		for _, o := range page {
 			if keys = append(keys, newKeys(o, keys)...); len(keys) > maxMetadataColumns {
-				const detail = "the confirmed orders have more than %d different metadata keys; export lines.csv instead"
+				const detail = "the confirmed orders have more than %d metadata keys; export lines.csv instead"
 				return sale.Errorf(sale.InvalidRequest, detail, maxMetadataColumns)
 			}
 		}

@@ -60,7 +60,8 @@ func TestTheWarehousesFileHasOnlyConfirmedLinesAndKeepsTextAsText(t *testing.T) 
 	paid, unpaid := shop.Buy("ann@example.com"), shop.Buy("bob@example.com")
 	shop.Pay(paid.ID, "card").Is("200")
 	for o, metadata := range map[sale.OrderID]string{
-		paid.ID: `{"ship_name": "=cmd()", "ship_city": "Köln, Süd", "sku": "mine", "@gift": "yes"}`, unpaid.ID: `{"other": "x"}`,
+		paid.ID:   `{"ship_name": "=cmd()", "ship_city": "Köln, Süd", "sku": "mine", "@gift": "yes"}`,
+		unpaid.ID: `{"other": "x"}`,
 	} {
 		shop.Backend.Do("PATCH /v1/orders/"+string(o), `{"metadata": `+metadata+`}`).Is("200")
 	}

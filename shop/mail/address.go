@@ -8,7 +8,8 @@ import (
 // The shop accepts a plain address in ASCII. It refuses quotes, comments and the routing characters % and !, because
 // with them one mailbox could have many different spellings.
 var addressPattern = regexp.MustCompile(
-	`^[a-z0-9_'+=&#$*/?^{|}~-]+(\.[a-z0-9_'+=&#$*/?^{|}~-]+)*@([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)+[a-z][a-z0-9-]*[a-z0-9]$`,
+	`^[a-z0-9_'+=&#$*/?^{|}~-]+(\.[a-z0-9_'+=&#$*/?^{|}~-]+)*` +
+		`@([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)+[a-z][a-z0-9-]*[a-z0-9]$`,
 )
 
 // ParseAddress returns the address in lower case, which is the buyer's ID. It returns false if the text is no address.

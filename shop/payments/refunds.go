@@ -46,7 +46,7 @@ func (t *Till) runRefundJob(ctx context.Context, job *subject) error {
 		case made.pending > 0 && due <= made.pending:
 			return jobs.RunAgainIn(min(max(time.Since(made.pendingSince)/10, 5*time.Second), time.Hour))
 		case made.failed != nil && (due > 0 && made.failedOwn || made.failedAfterReport):
-			const advice = "Stripe could not complete the refund %s for the order %s (%s); return the money in another way"
+			const advice = "the refund %s for the order %s failed at Stripe (%s); return the money in another way"
 			return jobs.GiveUp(fmt.Errorf(advice, made.failed.ID, c.Order, made.failed.FailureReason))
 		case due <= 0:
 			return nil

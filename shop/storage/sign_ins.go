@@ -30,7 +30,8 @@ func (s SignIn) IsValid() bool { return s.Secrets != "" && s.Created.Age() < Sig
 
 // AddSignIn stores a new sign-in.
 func (t Tables) AddSignIn(ctx context.Context, s SignIn) error {
-	const insert = `INSERT INTO shop_sign_ins (id, address, mailbox, link, secrets, created_ms) VALUES (?, ?, ?, ?, ?, ?)`
+	const insert = `INSERT INTO shop_sign_ins (id, address, mailbox, link, secrets, created_ms)
+		VALUES (?, ?, ?, ?, ?, ?)`
 	return t.run(ctx, "storing a sign-in", insert, arguments{s.ID, s.Address, s.Mailbox, s.Link, s.Secrets, s.Created})
 }
 

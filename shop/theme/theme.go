@@ -140,7 +140,7 @@ func (t *Theme) readText(name string, content []byte) error {
 	case err != nil:
 		return errors.New("the file must be saved as UTF-8")
 	case name == "words.yml":
-		err = t.Words.read(content)
+		err = t.read(content)
 	case name == "mail.txt":
 		t.mailText, err = texttemplate.New(name).Parse(string(content))
 	case name == "mail.html":

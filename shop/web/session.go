@@ -27,7 +27,7 @@ func (s *site) setCookie(w http.ResponseWriter, value string, lifetime time.Dura
 		MaxAge:   int(lifetime.Seconds()),
 		HttpOnly: true,
 		Secure:   s.isSecure(),
-		SameSite: http.SameSiteLaxMode, // with "Strict", a buyer who comes from a mail or from Stripe would be signed out
+		SameSite: http.SameSiteLaxMode, // with "Strict", a link in a mail or from Stripe would open signed out
 	})
 }
 

@@ -60,7 +60,7 @@ func New(c Config) (http.Handler, error) {
 		buyers:     newLimiter(2, 30),
 	}
 	if s.isSecure() {
-		s.cookieName = "__Host-" + s.cookieName // other hosts of the brand's domain cannot set a cookie with this prefix
+		s.cookieName = "__Host-" + s.cookieName // no other host of the domain can set a cookie with this prefix
 	}
 	s.route()
 	origins := http.NewCrossOriginProtection()

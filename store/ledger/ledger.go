@@ -143,7 +143,9 @@ func OpenSQLite(db *sql.DB, log *slog.Logger) *Ledger {
 		receipts: shared,
 		shared:   shared,
 		extra:    shared,
-		migrate:  func(ctx context.Context, s Schema) error { return s.migrate(ctx, db, goose.DialectSQLite3, "sqlite") },
+		migrate: func(ctx context.Context, s Schema) error {
+			return s.migrate(ctx, db, goose.DialectSQLite3, "sqlite")
+		},
 	}
 }
 

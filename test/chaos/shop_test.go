@@ -76,7 +76,8 @@ func until(ctx context.Context, attempt func() bool) bool {
 // The method "start" holds one raffle after another, and injects the brand's own faults, until ctx ends.
 func (b *brand) start(ctx context.Context, s *stack, running *sync.WaitGroup) {
 	running.Go(func() {
-		for next := time.Now(); until(ctx, func() bool { return time.Now().After(next) }); next = time.Now().Add(12 * time.Second) {
+		next := time.Now()
+		for ; until(ctx, func() bool { return time.Now().After(next) }); next = time.Now().Add(12 * time.Second) {
 			slug := fmt.Sprint("raffle-", len(b.slugs))
 			definition := rig.JSON(
 				rig.NewSale(4, rig.DrawIn(3*time.Second), rig.InShop, rig.Named(slug), func(n *wire.NewSale) {

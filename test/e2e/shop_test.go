@@ -203,7 +203,8 @@ func TestTheShippedCaddyfileServesTheShopAndTheDoorButNotTheAdminListener(t *tes
 		rig.Equal(t, "the status of "+path, ann.Get(t.Context(), path).Status, http.StatusOK)
 	}
 	ann.Header.Set("Authorization", "Bearer "+servers.AdminKey)
-	for _, path := range []string{"/metrics", "/queues/", "/v1/doctor", "/v1/sales/kicks/shipments.csv", "/debug/pprof/"} {
+	private := []string{"/metrics", "/queues/", "/v1/doctor", "/v1/sales/kicks/shipments.csv", "/debug/pprof/"}
+	for _, path := range private {
 		rig.Equal(t, "the status of "+path, ann.Get(t.Context(), path).Status, http.StatusNotFound)
 	}
 	rig.Contains(t, ann.Post(t.Context(), "/sign-out").Header.Get("Set-Cookie"), "__Host-", "Secure")

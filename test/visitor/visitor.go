@@ -119,7 +119,8 @@ const CodeSubject = "is your code"
 func (v *Visitor) SignIn(ctx context.Context, providers *servers.Providers) error {
 	earlier := len(providers.MailsTo(v.Address, CodeSubject))
 	asked := v.AskForCode(ctx, "/")
-	for start := time.Now(); asked.Location != "" && time.Since(start) < time.Minute; time.Sleep(20 * time.Millisecond) {
+	start := time.Now()
+	for ; asked.Location != "" && time.Since(start) < time.Minute; time.Sleep(20 * time.Millisecond) {
 		if mails := providers.MailsTo(v.Address, CodeSubject); len(mails) > earlier {
 			if page := v.Post(ctx, asked.Location, "code", mails[earlier].Subject[:6]); page.Location != "/" {
 				return fmt.Errorf("the code of %s was refused: %d %s", v.Address, page.Status, page.Body)

@@ -80,7 +80,8 @@ func (c Config) shopConfig() (config shop.Config, err error) {
 	}
 	var errs []error
 	for _, setting := range []struct{ name, value string }{
-		{"DOORBUSTER_SHOP_URL", c.ShopURL}, {"DOORBUSTER_SHOP_LISTEN", s.ShopListen}, {"DOORBUSTER_SHOP_NAME", s.ShopName},
+		{"DOORBUSTER_SHOP_URL", c.ShopURL}, {"DOORBUSTER_SHOP_LISTEN", s.ShopListen},
+		{"DOORBUSTER_SHOP_NAME", s.ShopName},
 		{"DOORBUSTER_SHOP_SECRET", s.ShopSecret}, {"DOORBUSTER_API_KEY", login.APIKey},
 		{"DOORBUSTER_JWT_SECRET", login.JWTSecret},
 	} {
