@@ -72,7 +72,8 @@ services:
     image: caddy:2.11
     profiles: [shop]
     restart: unless-stopped
-    ports: ["80:80", "443:443", "443:443/udp"]
+    # The ports use IPv4 only. Docker would give all IPv6 visitors one address, so they would share one rate limit.
+    ports: ["0.0.0.0:80:80", "0.0.0.0:443:443", "0.0.0.0:443:443/udp"]
     ulimits:
       nofile: 131072 # Each waiting buyer needs a connection from the browser, and one to the door.
     environment:

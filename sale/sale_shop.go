@@ -45,6 +45,9 @@ func (s Shop) String() string {
 
 func (s Settings) checkShop() error {
 	cannotBeRequired := func(l Limit) bool { return l.Required && l.By != EmailIdentity && l.By != BuyerIdentity }
+	isUnknown := func(l Limit) bool {
+		return !slices.Contains([]string{BuyerIdentity, EmailIdentity, CardIdentity, AddressIdentity}, l.By)
+	}
 	switch {
 	case !s.Shop.Enabled:
 		return nil
@@ -54,6 +57,9 @@ func (s Settings) checkShop() error {
 	case s.BuyerMetadata:
 		return Errorf(InvalidRequest, "buyer_metadata cannot be on in a sale with the setting shop, "+
 			"because the shop stores the shipping address in the metadata")
+	case slices.ContainsFunc(s.Limits.List(), isUnknown):
+		return Errorf(InvalidRequest, "limits: the shop can count only by email, card and address, "+
+			"because it learns no other identity of a buyer")
 	case slices.ContainsFunc(s.Limits.List(), cannotBeRequired):
 		return Errorf(InvalidRequest, "limits: in a sale with the setting shop, only the identity email can be "+
 			"required, because the shop learns the card and the address only when the buyer pays")

@@ -41,6 +41,7 @@ func (s *Shop) followEvents(ctx context.Context) error {
 // exactly once, by one process.
 func (s *Shop) storeJobs(ctx context.Context, cursor storage.Cursor, page wire.Events) error {
 	var mails []storage.Job
+	mayBeOurs := map[string]bool{}
 	for _, e := range page.Events {
 		if time.Since(door.Time(e.At)) > notify.Lifetime {
 			continue
@@ -49,11 +50,13 @@ func (s *Shop) storeJobs(ctx context.Context, cursor storage.Cursor, page wire.E
 		if e.Sale != nil {
 			slug = e.Sale.Slug
 		}
-		switch _, err := s.door.Sale(ctx, slug); {
-		case err == nil:
+		if _, isKnown := mayBeOurs[slug]; !isKnown {
+			// A sale that cannot be read now must not hold up the other sales. Each job checks the sale again.
+			_, err := s.door.Sale(ctx, slug)
+			mayBeOurs[slug] = !errors.Is(err, door.ErrNotInShop)
+		}
+		if mayBeOurs[slug] {
 			mails = append(mails, notify.Plan(e)...)
-		case !errors.Is(err, door.ErrNotInShop):
-			return err
 		}
 	}
 	checkouts, err := s.till.Plan(ctx, page.Events)

@@ -43,7 +43,7 @@ func TestEveryoneInARaffleGetsEachTrueMailOnce(t *testing.T) {
 	first, second, third := orders[0], orders[1], orders[2]
 	won := f.awaitMail(first.Buyer, "You won")
 	deadline := rig.Time(t, f.Poll(first.ID).Order().PayBy).Format("2 Jan 2006, 15:04 UTC")
-	rig.Contains(t, won.Text, deadline, f.url+"/orders/"+string(first.ID), "Shipping: €4.95")
+	rig.Contains(t, won.Text, deadline, "/orders/"+string(first.ID), "Shipping: €4.95", "Total: €104.95")
 	f.awaitMail(second.Buyer, "You were not drawn")
 	f.awaitMail(third.Buyer, "You were not drawn")
 
@@ -116,4 +116,19 @@ func TestAJobWhoseProcessHasDiedRunsAgain(t *testing.T) {
 	f.MailDown.Store(false)
 	f.startProcess(f.Stores)
 	f.awaitMail("ann@example.com", "You have entered")
+}
+
+func TestAMailAboutAnOrderIsGivenUpOnlyIfItsAddressIsWrong(t *testing.T) {
+	f := start(t)
+	f.MailOverQuota.Store(true)
+	f.Open(2, rig.DrawIn(30*time.Minute), rig.InShop)
+	f.Buy("ann@example.com")
+	f.Buy("unknown@example.com")
+	rig.Eventually(t, "both mails were refused", func() bool {
+		return f.Count(`SELECT COUNT(*) FROM shop_jobs WHERE problem LIKE '%quota%' AND state = 'queued'`) == 2
+	})
+	f.MailOverQuota.Store(false)
+	f.awaitMail("ann@example.com", "You have entered")
+	f.awaitIdle()
+	rig.Equal(t, "failed mails", f.Count(`SELECT COUNT(*) FROM shop_jobs WHERE state = 'failed'`), 1)
 }

@@ -134,10 +134,14 @@ func TestASecondAccountWithTheSameCardIsRefundedAndItsAddressIsNotShipped(t *tes
 	o := bob.order()
 	f.awaitRefunded(o, bob.pay(o, "ann's card"), 10495)
 	rig.Equal(t, "the metadata", f.Poll(o.ID).Has(`{"status": "unpaid"}`).Order().Metadata, "")
-	rig.Contains(t, f.awaitMail(bob.Address, "Your payment was refunded").Text, "€104.95", "reached the sale's limit")
+	rig.Contains(t, f.awaitMail(bob.Address, "Your payment was refunded").Text,
+		"€104.95", "reached the sale's limit", "still reserved")
 	rig.Contains(t, bob.get("/orders/"+string(o.ID)).Body, "reached the sale", "Continue to payment")
 
 	bob.pay(o, "bob's card")
+	confirmed := bob.get("/orders/" + string(o.ID)).Body
+	rig.Contains(t, confirmed, "Shipping</dt><dd>€4.95", "Paid in total</dt><dd>€104.95", "could not accept, refunded")
+	rig.Equal(t, "the page still warns", strings.Contains(confirmed, "reached the sale"), false)
 	f.Poll(o.ID).Has(`{"status": "confirmed", "metadata": {"ship_name": "Payer with bob's card"}}`)
 	rig.Equal(t, "the audit", f.Audit(), "")
 }
@@ -206,6 +210,31 @@ func TestAPendingRefundIsNotRepeatedAndAFailedRefundIsReported(t *testing.T) {
 	rig.Equal(t, "mails about a refund", len(f.MailsTo(o.Buyer, "was refunded")), 0)
 }
 
+func TestARefundThatFailsLaterIsReportedWithoutANotice(t *testing.T) {
+	f := start(t)
+	o, session := f.paidOrder()
+	f.Act(o.ID, "cancel", `{"even_if_confirmed": true}`).Is("200")
+	f.awaitRefunded(o, session, 10495)
+	rig.Eventually(t, "the shop has seen the refund in Stripe's list", func() bool {
+		return f.Count(`SELECT COUNT(*) FROM shop_jobs WHERE kind = 'refund-seen' AND state = 'done'`) == 1
+	})
+	f.awaitIdle()
+	f.Stripe.SetRefundStatus("failed")
+	f.Exec(`UPDATE shop_jobs SET due_ms = due_ms - ? WHERE kind = 'refund'`, time.Hour.Milliseconds())
+	rig.Eventually(t, "the refund has failed", func() bool { return f.backlog("failed_jobs", "refunds") == 1 })
+}
+
+func TestAnOrderIsCancelledIfTheDatabaseHasForgottenItsRefund(t *testing.T) {
+	f := start(t)
+	o, session := f.paidOrder()
+	// After a restore, Stripe has one of the shop's refunds, but the order is confirmed again.
+	form := "amount=10495&metadata[doorbuster_shop]=x&payment_intent=" + f.Poll(o.ID).Order().Payments[0].Reference
+	rig.Caller{T: t, URL: f.StripeURL, Bearer: pretend.StripeKey}.
+		Do("POST /v1/refunds", form, "Content-Type: application/x-www-form-urlencoded").Is("200")
+	f.awaitRefunded(o, session, 10495)
+	f.Poll(o.ID).Has(`{"status": "cancelled"}`)
+}
+
 func TestWhileStripeFailsTheBuyerIsToldAndLosesNothing(t *testing.T) {
 	f := start(t)
 	f.Open(5, rig.InShop)
@@ -249,7 +278,8 @@ func TestOnlyAPaymentThatADeletedSaleNeverGotIsRefunded(t *testing.T) {
 
 	rig.Eventually(t, "bob is refunded", func() bool { return f.Stripe.Session(lost).Refunded() == 10495 })
 	rig.Eventually(t, "both refund jobs have run", func() bool {
-		return f.Count(`SELECT COUNT(*) FROM shop_jobs WHERE kind = 'refund' AND state = 'done'`) >= 2
+		const resting = `SELECT COUNT(*) FROM shop_jobs WHERE kind = 'refund' AND (state = 'done' OR since_ms > ?)`
+		return f.Count(resting, time.Now().UnixMilli()) == 2
 	})
 	rig.Equal(t, "ann's refund", f.Stripe.Session(kept).Refunded(), 100)
 }

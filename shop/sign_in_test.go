@@ -178,11 +178,15 @@ func TestTheMailsToOneMailboxAreBoundedAndItsOwnerCanStillSignIn(t *testing.T) {
 	f := start(t)
 	f.Open(5, rig.InShop)
 	f.Buy("a.nn@gmail.com")
-	var asked []int
 	for i := range 12 {
-		asked = append(asked, f.visitor(fmt.Sprintf("an.n+%d@googlemail.com", i)).AskForCode(t.Context(), "/").Status)
+		stranger := f.visitor(fmt.Sprintf("an.n+%d@googlemail.com", i))
+		page := stranger.get(stranger.AskForCode(t.Context(), "/").Location).Body
+		f.awaitIdle()
+		rig.Equal(t, "a mail was sent", len(f.MailsTo(stranger.Address, visitor.CodeSubject)) == 1, i < 10)
+		rig.Equal(t, "the page gives advice", strings.Contains(page, "sign in as ann@gmail.com"), i >= 10)
 	}
-	rig.Same(t, "the statuses", asked, append(slices.Repeat([]int{303}, 10), 429, 429))
+	withOrder := f.visitor("a.nn@gmail.com")
+	rig.Contains(t, withOrder.get(withOrder.AskForCode(t.Context(), "/").Location).Body, "sign in as ann@gmail.com")
 	f.signIn("ann@gmail.com")
 	f.signIn("a.nn@gmail.com")
 
@@ -249,4 +253,17 @@ func TestTheShopsTokensWorkOnlyInItsOwnSales(t *testing.T) {
 	f.Act(foreign.ID, "payments", `{"reference": "elsewhere"}`).Is("200")
 	f.awaitIdle()
 	rig.Equal(t, "mails about the other sale", len(f.MailsTo(ann.Address, string(foreign.ID))), 0)
+}
+
+func TestARefusedCodeIsNotRetriedAndDoesNotCountAsSent(t *testing.T) {
+	f := start(t)
+	f.Open(1, rig.InShop)
+	f.MailOverQuota.Store(true)
+	for range 3 {
+		f.visitor("ann@example.com").AskForCode(t.Context(), "/")
+	}
+	f.awaitIdle()
+	rig.Equal(t, "failed mails", f.Count(`SELECT COUNT(*) FROM shop_jobs WHERE state = 'failed'`), 3)
+	f.MailOverQuota.Store(false)
+	f.signIn("ann@example.com")
 }

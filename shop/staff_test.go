@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -157,4 +158,19 @@ func TestOldRowsAreDeletedAndAnExpiredSignInLosesItsAddress(t *testing.T) {
 	tidy()
 	rig.Equal(t, "the old rows", f.Count(rows), 0)
 	rig.Equal(t, "the paid checkouts", f.Count(`SELECT COUNT(*) FROM shop_checkouts`), 1)
+}
+
+func TestEveryMetricOfTheShopThatTheAlertsAndDocsNameExists(t *testing.T) {
+	f := start(t)
+	f.Open(1, rig.InShop)
+	for _, file := range []string{"deploy/prometheus/alerts.yml", "docs/monitoring.md"} {
+		text := string(rig.Must(os.ReadFile("../" + file))(t))
+		names := regexp.MustCompile(`doorbuster_shop_[a-z_]+`).FindAllString(text, -1)
+		rig.Equal(t, file+" names metrics", len(names) > 2, true)
+		for _, name := range names {
+			rig.Eventually(t, name+" exists", func() bool {
+				return strings.Contains(f.Admin.Get("/metrics").Body, "# TYPE "+name+" ")
+			})
+		}
+	}
 }

@@ -41,6 +41,9 @@ func TestEveryMetricThatTheAlertsDashboardAndDocsNameExists(t *testing.T) {
 		names := metricName.FindAllString(string(text), -1)
 		rig.Equal(t, file+" names metrics", len(names) > 5, true)
 		for _, name := range names {
+			if strings.HasPrefix(name, "doorbuster_shop_") {
+				continue // the shop's tests check these names, because the metrics exist only with a shop
+			}
 			if !regexp.MustCompile(`(?m)^(# TYPE )?` + name + `[ {]`).MatchString(scrape) {
 				t.Errorf("%s names %s, which does not exist", file, name)
 			}

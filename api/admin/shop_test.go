@@ -13,15 +13,16 @@ func TestTheShopSettingIsValidated(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	for cause, change := range map[string]func(*wire.NewSale){
-		"payment_window_seconds":  func(s *wire.NewSale) { s.PaymentWindow = 0 },
-		"buyer_metadata":          func(s *wire.NewSale) { s.BuyerMetadata = true },
-		"only the identity email": rig.Limits(wire.Limit{By: "card", Units: 1, Required: true}),
-		`"UK"`:                    func(s *wire.NewSale) { s.Shop.ShipTo = []string{"UK"} },
-		`"Germany"`:               func(s *wire.NewSale) { s.Shop.ShipTo = []string{"Germany"} },
-		`"EU"`:                    func(s *wire.NewSale) { s.Shop.ShipTo = []string{"EU"} },
-		"Stripe":                  func(s *wire.NewSale) { s.Shop.ShipTo = []string{"KP"} },
-		"at least one country":    func(s *wire.NewSale) { s.Shop.ShipTo = nil },
-		"shop.shipping_minor":     func(s *wire.NewSale) { s.Shop.Shipping = -1 },
+		"payment_window_seconds":          func(s *wire.NewSale) { s.PaymentWindow = 0 },
+		"buyer_metadata":                  func(s *wire.NewSale) { s.BuyerMetadata = true },
+		"only the identity email":         rig.Limits(wire.Limit{By: "card", Units: 1, Required: true}),
+		"only by email, card and address": rig.Limits(wire.Limit{By: "phone", Units: 1}),
+		`"UK"`:                            func(s *wire.NewSale) { s.Shop.ShipTo = []string{"UK"} },
+		`"Germany"`:                       func(s *wire.NewSale) { s.Shop.ShipTo = []string{"Germany"} },
+		`"EU"`:                            func(s *wire.NewSale) { s.Shop.ShipTo = []string{"EU"} },
+		"Stripe":                          func(s *wire.NewSale) { s.Shop.ShipTo = []string{"KP"} },
+		"at least one country":            func(s *wire.NewSale) { s.Shop.ShipTo = nil },
+		"shop.shipping_minor":             func(s *wire.NewSale) { s.Shop.Shipping = -1 },
 	} {
 		shop.Admin.Do("POST /v1/sales", rig.JSON(rig.NewSale(1, rig.InShop, change))).Is("invalid_request").Says(cause)
 	}

@@ -25,15 +25,21 @@ func (k Kind[P]) Job(queue, key string, payload P) storage.Job {
 // ID returns the ID of the job with the given key.
 func (k Kind[P]) ID(key string) string { return k.Name + ":" + key }
 
+// Payload returns the payload of a job of this kind.
+func (k Kind[P]) Payload(job storage.Job) (payload P, err error) {
+	err = json.Unmarshal([]byte(job.Payload), &payload)
+	return payload, err
+}
+
 // Handle sets the function that runs the jobs of this kind. If the function returns an error, the job runs again after
 // a pause, unless the error comes from [GiveUp]. Changes to the payload are stored. A job may run more than once.
 func (k Kind[P]) Handle(r *Runner, run func(context.Context, *P) error) {
 	r.handlers[k.Name] = func(ctx context.Context, job *storage.Job) error {
-		var payload P
-		if err := json.Unmarshal([]byte(job.Payload), &payload); err != nil {
+		payload, err := k.Payload(*job)
+		if err != nil {
 			return fmt.Errorf("reading the job's payload: %w", err)
 		}
-		err := run(ctx, &payload)
+		err = run(ctx, &payload)
 		job.Payload = encode(payload)
 		return err
 	}

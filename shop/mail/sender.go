@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -47,7 +46,7 @@ func (s *Sender) Close() {
 func (s *Sender) Send(ctx context.Context, id, to string, content theme.Mail) error {
 	message, err := s.compose(id, to, content)
 	if err != nil {
-		return withoutAddress(err, to)
+		return explain(err, to)
 	}
 	if err := s.pace.Wait(ctx, maxTurnWait); err != nil {
 		return err
@@ -63,17 +62,14 @@ func (s *Sender) Send(ctx context.Context, id, to string, content theme.Mail) er
 			err = s.sendOn(ctx, c, message)
 		}
 	}
-	if isRefusedForGood(err) {
-		return jobs.GiveUp(withoutAddress(err, to))
-	}
-	return withoutAddress(err, to)
+	return explain(err, to)
 }
 
 func (s *Sender) sendOn(ctx context.Context, c *connection, message *gomail.Msg) error {
 	stop := context.AfterFunc(ctx, c.close)
 	err := c.client.SendWithSMTPClient(c.smtp, message)
 	c.lastUsed = time.Now()
-	if !stop() || err != nil && !isRefusedForGood(err) {
+	if !stop() || err != nil && refusalOf(err) == nil {
 		c.close()
 	} else {
 		select {
@@ -101,27 +97,6 @@ func (s *Sender) takeIdle(maxAge time.Duration) *connection {
 			return nil
 		}
 	}
-}
-
-// isRefusedForGood reports whether the server has refused the recipient's address permanently. A server also refuses
-// recipients if the shop's login is wrong, or if the shop has used up its quota. An operator can repair those problems.
-func isRefusedForGood(err error) bool {
-	failure, ok := errors.AsType[*gomail.SendError](err)
-	if !ok || failure.Reason != gomail.ErrSMTPRcptTo ||
-		!slices.Contains([]int{501, 550, 551, 552, 553}, failure.ErrorCode()) {
-		return false
-	}
-	status := failure.EnhancedStatusCode()
-	return status == "" || strings.HasPrefix(status, "5.0.") || strings.HasPrefix(status, "5.1.") ||
-		strings.HasPrefix(status, "5.2.")
-}
-
-// withoutAddress removes an address from an error, because errors are stored, logged and shown in asynq's web UI.
-func withoutAddress(err error, address string) error {
-	if err == nil {
-		return nil
-	}
-	return errors.New(strings.ReplaceAll(err.Error(), address, "the buyer's address"))
 }
 
 func (s *Sender) compose(id, to string, content theme.Mail) (*gomail.Msg, error) {

@@ -19,7 +19,7 @@ import (
 	"github.com/wneessen/go-mail/smtp"
 )
 
-const smtpTimeout = 10 * time.Second
+const smtpTimeout = 15 * time.Second
 
 // Server contains the settings of the mail server.
 type Server struct {

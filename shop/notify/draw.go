@@ -2,6 +2,7 @@ package notify
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"doorbuster/shop/door"
@@ -19,6 +20,9 @@ type draw struct {
 func drawKind() jobs.Kind[draw] { return jobs.Kind[draw]{Name: "draw"} }
 
 func (n *Notifier) planLosers(ctx context.Context, d *draw) error {
+	if _, err := n.Door.Sale(ctx, d.Sale); errors.Is(err, door.ErrNotInShop) {
+		return nil
+	}
 	page, err := n.Door.WaitingOrders(ctx, d.Sale, d.After)
 	if door.IsMissing(err) {
 		return nil

@@ -52,7 +52,7 @@ func (l letter) job(o wire.Order) storage.Job {
 	if l.Topic == refunded {
 		l.ID += fmt.Sprintf(":%d:%s", l.Amount, l.Payment)
 	}
-	if l.Served {
+	if l.Served || l.Topic == confirmed || l.Topic == refunded {
 		return mailKind().Job(storage.WinnerMails, l.ID, l)
 	}
 	return mailKind().Job(storage.OtherMails, l.ID, l)

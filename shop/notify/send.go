@@ -114,10 +114,9 @@ func (n *Notifier) write(kind string, l *letter, o wire.Order, s *door.Sale) the
 		m.Notes = []string{t.Text("mail_entered_check", "lot", o.Lot, "commitment", s.Commitment)}
 	case "won", "turn":
 		if s.Shop.Shipping > 0 {
-			m.Lines = append(
-				m.Lines,
-				theme.Line{Name: t.Text("shipping"), Amount: t.Money(s.Shop.Shipping, o.Currency)},
-			)
+			shipping, total := t.Money(s.Shop.Shipping, o.Currency), t.Money(o.Total+s.Shop.Shipping, o.Currency)
+			m.Lines = append(m.Lines,
+				theme.Line{Name: t.Text("shipping"), Amount: shipping}, theme.Line{Name: t.Text("total"), Amount: total})
 		}
 	case "confirmed":
 		m.Lines = append(m.Lines, t.PaymentLines(o)...)
@@ -125,6 +124,10 @@ func (n *Notifier) write(kind string, l *letter, o wire.Order, s *door.Sale) the
 	case "refunded":
 		if why := t.RefundReason(l.payment(o)); why != "" {
 			m.Paragraphs = append(m.Paragraphs, why)
+		}
+		if o.Status == sale.Unpaid {
+			deadline := t.Time(door.Time(o.PayBy))
+			m.Paragraphs = append(m.Paragraphs, t.Text("mail_refunded_still_reserved", "pay_by", deadline))
 		}
 	}
 	return m

@@ -32,7 +32,8 @@ func (t *Till) CheckoutURL(ctx context.Context, o wire.Order, s *door.Sale) (str
 	shared, err, _ := t.opening.Do(string(o.ID), func() (any, error) {
 		ctx, cancel := context.WithTimeout(forBuyer(context.WithoutCancel(ctx)), jobs.Timeout)
 		defer cancel()
-		return t.checkoutURL(ctx, o, s)
+		address, err := t.checkoutURL(ctx, o, s)
+		return address, t.holdAfterFailure(ctx, o, err)
 	})
 	address, _ := shared.(string)
 	return address, err
@@ -63,15 +64,17 @@ func (t *Till) checkoutURL(ctx context.Context, o wire.Order, s *door.Sale) (str
 	}
 	session, err := t.stripe.V1CheckoutSessions.Create(ctx, params)
 	if err != nil {
-		return "", t.holdAfterFailure(ctx, o, explain("creating a checkout", err))
+		return "", explain("creating a checkout", err)
 	}
 	created := storage.Checkout{Session: session.ID, Order: o.ID, Price: price}
 	return session.URL, t.keep(ctx, created)
 }
 
-// holdAfterFailure keeps the order from expiring if Stripe has failed. It returns the failure.
+// holdAfterFailure keeps the order from expiring if the buyer did not get a checkout. It returns the failure. A buyer
+// who only has to wait for a turn needs this help only near the deadline.
 func (t *Till) holdAfterFailure(ctx context.Context, o wire.Order, failure error) error {
-	if errors.Is(failure, jobs.ErrBusy) || errors.Is(failure, ErrRefused) {
+	hasTime := time.Until(door.Time(o.PayBy)) > time.Minute
+	if failure == nil || errors.Is(failure, ErrNothingToPay) || errors.Is(failure, jobs.ErrBusy) && hasTime {
 		return failure
 	}
 	return errors.Join(failure, t.tables.AddJobs(context.WithoutCancel(ctx), holds.ForCheckout(o)))

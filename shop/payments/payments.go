@@ -44,6 +44,7 @@ func New(c Config) *Till {
 	t.stripe, t.closeStripe = c.client(c.Runner.NewPace("stripe", Rate))
 	checkoutKind().Handle(c.Runner, t.runCheckoutJob)
 	refundKind().Handle(c.Runner, t.runRefundJob)
+	refundSeenKind().Handle(c.Runner, t.restartRefundJob)
 	return t
 }
 
@@ -55,6 +56,9 @@ type subject struct{ Session string }
 
 func checkoutKind() jobs.Kind[subject] { return jobs.Kind[subject]{Name: "checkout"} }
 func refundKind() jobs.Kind[subject]   { return jobs.Kind[subject]{Name: "refund"} }
+
+// A job of this kind is added once for each refund in Stripe's list. It restarts the refund job of the payment.
+func refundSeenKind() jobs.Kind[subject] { return jobs.Kind[subject]{Name: "refund-seen"} }
 
 // The keys of the jobs contain the order's ID, so that staff can see in asynq's web UI which order a job is about.
 func checkoutJob(c storage.Checkout) storage.Job {

@@ -31,6 +31,9 @@ func (t *Till) runRefundJob(ctx context.Context, job *subject) error {
 		// Read Stripe first and the door second. If a refund is made in between, Stripe's list is out of date, and the
 		// idempotency key in createRefund then prevents a second refund.
 		made, err := t.listRefunds(ctx, c)
+		if errors.Is(err, ErrRefused) {
+			return jobs.GiveUp(err) // for example, the payment belongs to the test mode, and the key is now a live key
+		}
 		if err != nil {
 			return err
 		}
@@ -49,7 +52,7 @@ func (t *Till) runRefundJob(ctx context.Context, job *subject) error {
 			const advice = "the refund %s for the order %s failed at Stripe (%s); return the money in another way"
 			return jobs.GiveUp(fmt.Errorf(advice, made.failed.ID, c.Order, made.failed.FailureReason))
 		case due <= 0:
-			return nil
+			return made.watch()
 		}
 		if err := t.createRefund(ctx, c, due-made.pending, len(made.all)); err != nil {
 			return err
@@ -66,6 +69,18 @@ type refundList struct {
 	failed             *stripe.Refund // one of the refunds that did not reach the buyer
 	failedOwn          bool           // true if the shop itself made one of those refunds
 	failedAfterReport  bool           // true if the door counts more money as refunded than Stripe does
+}
+
+// watch returns the result of a job that has nothing left to refund. A bank can reject a refund up to 30 days after
+// Stripe has called the refund successful. So the job looks again during that time, at growing intervals.
+func (made *refundList) watch() error {
+	const day = 24 * time.Hour
+	for _, r := range made.all { // Stripe lists the newest refund first
+		if age := time.Since(time.Unix(r.Created, 0)); age < 31*day {
+			return jobs.RunAgainIn(min(max(age, time.Hour), 3*day))
+		}
+	}
+	return nil
 }
 
 func (t *Till) listRefunds(ctx context.Context, c storage.Checkout) (*refundList, error) {
@@ -104,7 +119,9 @@ func (t *Till) reportRefunds(ctx context.Context, c storage.Checkout, made *refu
 	if err != nil {
 		return 0, err
 	}
-	if made.byStaff && made.succeeded+made.pending >= c.Amount && paysForOrder(paid, c) {
+	// The door does not expect one of the shop's own refunds if the database was restored from an earlier backup.
+	isUnexpected := made.byStaff || paid.Payment.Refunded+paid.Payment.Due < c.Amount
+	if isUnexpected && made.succeeded+made.pending >= c.Amount && paysForOrder(paid, c) {
 		if _, err := t.Door.CancelWithoutRestocking(ctx, c.Order); err != nil {
 			return 0, err
 		}
@@ -163,5 +180,8 @@ func (t *Till) createRefund(ctx context.Context, c storage.Checkout, minor int64
 	}
 	params.SetIdempotencyKey(fmt.Sprintf("doorbuster-refund-%s-%d", c.Reference, earlierRefunds))
 	_, err = t.stripe.V1Refunds.Create(ctx, params)
+	if refusal, ok := errors.AsType[*stripe.Error](err); ok && refusal.Code == stripe.ErrorCodeChargeDisputed {
+		return jobs.GiveUp(explain("creating a refund for the order "+string(c.Order), err))
+	}
 	return explain("creating a refund", err)
 }

@@ -119,8 +119,8 @@ func (t *Till) notePaidSession(ctx context.Context, session *stripe.CheckoutSess
 	})
 }
 
-// watchRefunds finds the refunds that staff have made in Stripe's dashboard. The longer ago the last payment was, the
-// less often it reads.
+// watchRefunds finds the refunds that staff have made in Stripe's dashboard, and those that a restored database has
+// forgotten. The longer ago the last payment was, the less often it reads.
 func (t *Till) watchRefunds(ctx context.Context) error {
 	latest, err := t.tables.LatestPayment(ctx)
 	if latest == 0 {
@@ -145,16 +145,22 @@ func (t *Till) watchRefunds(ctx context.Context) error {
 }
 
 func (t *Till) noteRefund(ctx context.Context, refund *stripe.Refund) error {
-	if refund.PaymentIntent == nil || refund.Metadata[installationKey] != "" {
+	if refund.PaymentIntent == nil {
 		return nil
 	}
 	c, err := t.tables.CheckoutOfPayment(ctx, refund.PaymentIntent.ID)
 	if c.Session == "" {
 		return err
 	}
-	job := refundJob(c)
-	job.ID += ":" + refund.ID // This job is added only once, so the next reading does not restart it.
-	return t.tables.AddJobs(ctx, job)
+	return t.tables.AddJobs(ctx, refundSeenKind().Job(storage.Background, refund.ID, subject{c.Session}))
+}
+
+func (t *Till) restartRefundJob(ctx context.Context, seen *subject) error {
+	c, err := t.tables.Checkout(ctx, seen.Session)
+	if c.Session == "" {
+		return err
+	}
+	return t.tables.RestartJobs(ctx, refundJob(c))
 }
 
 // readList calls the function "read" if no process has done so within the interval. That function must read all
@@ -186,5 +192,10 @@ func (t *Till) readList(
 		return err
 	}
 	_, err = t.tables.MoveCursor(ctx, cursor, fmt.Sprint(now))
+	// A long list needs many requests. The pause leaves most of Stripe's rate limit to the buyers.
+	select {
+	case <-time.After(min(4*now.Age(), time.Minute)):
+	case <-ctx.Done():
+	}
 	return err
 }

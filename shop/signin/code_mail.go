@@ -7,11 +7,16 @@ import (
 	"time"
 
 	"doorbuster/shop/jobs"
+	"doorbuster/shop/mail"
 	"doorbuster/shop/storage"
 )
 
 // A codeMail is the payload of a job that sends the mail of one sign-in.
-type codeMail struct{ SignIn string }
+type codeMail struct {
+	SignIn string
+	// Crowded means that the mailbox has reached its limit. The mail is then sent only if its address has an order.
+	Crowded bool `json:",omitzero"`
+}
 
 func mailKind() jobs.Kind[codeMail] { return jobs.Kind[codeMail]{Name: "code"} }
 
@@ -28,11 +33,20 @@ func (d *Desk) sendMail(ctx context.Context, job *codeMail) error {
 	if err != nil {
 		return err
 	}
+	if job.Crowded {
+		if page, err := d.Door.OrdersOf(ctx, a.Address, ""); len(page.Orders) == 0 {
+			return err
+		}
+	}
 	minutes := strconv.Itoa(int(left.Round(time.Minute).Minutes()))
 	m := d.Theme.NewMail("code", "/sign-in/link?token="+a.token, "code", a.code, "minutes", minutes)
 	m.Code = a.code
 	m.Notes = []string{d.Theme.Text("mail_code_warning")}
-	return d.Sender.Send(ctx, row.ID, a.Address, m)
+	// Anyone can ask for a mail to any address. Retries for refused addresses would use up the rate of the other mails.
+	if err = d.Sender.Send(ctx, row.ID, a.Address, m); errors.Is(err, mail.ErrRecipient) {
+		return jobs.GiveUp(err)
+	}
+	return err
 }
 
 // Delivery says what has become of a sign-in's mail. Its value is the name of the message in the theme's words.
@@ -43,12 +57,17 @@ const (
 	Delayed Delivery = "code_delayed"
 	Sent    Delivery = "code_sent"
 	NotSent Delivery = "code_not_sent"
+	// Crowded does not say whether a mail was sent, because that would reveal whether the address has an order.
+	Crowded Delivery = "code_crowded"
 )
 
 // Delivery returns the state of the attempt's mail.
 func (d *Desk) Delivery(ctx context.Context, a Attempt) (Delivery, error) {
 	job, err := d.tables.Job(ctx, mailKind().ID(a.row.ID))
+	payload, _ := mailKind().Payload(job) // the job is empty after an error
 	switch {
+	case payload.Crowded:
+		return Crowded, nil
 	case job.State == storage.DoneJob:
 		return Sent, nil
 	case job.State == storage.FailedJob:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"slices"
 	"time"
 
@@ -67,31 +66,26 @@ func (d *Desk) Start(ctx context.Context, r Request) (id string, err error) {
 		Created: storage.FromNow(0),
 	}
 	id, err = d.add(ctx, row, address == mail.Mailbox(address))
-	if errors.Is(err, TooManyMails) && d.hasOrder(ctx, address) {
-		id, err = d.add(ctx, row, true)
-	}
 	d.Runner.Wake()
 	return id, err
 }
 
-func (d *Desk) hasOrder(ctx context.Context, address string) bool {
-	page, _ := d.Door.OrdersOf(ctx, address, "") // after an error, the mailbox's limit applies
-	return len(page.Orders) > 0
-}
-
 // The method "add" stores a sign-in, within the limits of its address and its mailbox. A stranger could use up a
-// mailbox's limit with invented variants of the address. So if isReal is true, mails to other variants do not count.
-func (d *Desk) add(ctx context.Context, row storage.SignIn, isReal bool) (id string, err error) {
+// mailbox's limit with invented variants of the address. So that limit does not apply to the mailbox's plain address.
+func (d *Desk) add(ctx context.Context, row storage.SignIn, isPlain bool) (id string, err error) {
 	err = d.tables.InTransaction(ctx, func(tx storage.Tables) error {
 		if err := tx.Lock(ctx, row.Mailbox); err != nil {
 			return err
 		}
 		same, sameErr := tx.SignIn(ctx, row.ID)
-		recent, recentErr := tx.SignInsOfMailbox(ctx, row.Mailbox)
-		own := slices.DeleteFunc(slices.Clone(recent), func(s storage.SignIn) bool { return s.Address != row.Address })
-		valid := slices.DeleteFunc(slices.Clone(own), func(s storage.SignIn) bool { return !s.IsValid() })
+		own, ownErr := tx.SignInsOfAddress(ctx, row.Address)
+		inMailbox, countErr := tx.CountSignIns(ctx, row.Mailbox, maxMailsPerMailbox)
+		valid := slices.DeleteFunc(slices.Clone(own), func(s storage.SignIn) bool {
+			job, _ := tx.Job(ctx, mailKind().ID(s.ID)) // after an error, the mail counts as sent
+			return !s.IsValid() || job.State == storage.FailedJob
+		})
 		id = row.ID
-		switch err := cmp.Or(sameErr, recentErr); {
+		switch err := cmp.Or(sameErr, ownErr, countErr); {
 		case err != nil:
 			return err
 		case same.ID != "" && same.Address == row.Address && same.IsValid():
@@ -101,10 +95,11 @@ func (d *Desk) add(ctx context.Context, row storage.SignIn, isReal bool) (id str
 		case len(valid) >= maxValidMails:
 			id = valid[0].ID
 			return nil
-		case len(own) >= maxMailsPerMailbox || len(recent) >= maxMailsPerMailbox && !isReal:
+		case len(own) >= maxMailsPerMailbox:
 			return TooManyMails
 		}
-		return cmp.Or(tx.AddSignIn(ctx, row), tx.AddJobs(ctx, mailKind().Job(storage.CodeMails, id, codeMail{id})))
+		letter := codeMail{SignIn: id, Crowded: inMailbox >= maxMailsPerMailbox && !isPlain}
+		return cmp.Or(tx.AddSignIn(ctx, row), tx.AddJobs(ctx, mailKind().Job(storage.CodeMails, id, letter)))
 	})
 	return id, err
 }

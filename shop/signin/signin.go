@@ -118,11 +118,10 @@ func (d *Desk) UseCode(ctx context.Context, a Attempt, typed string) error {
 		if wrong, err := tx.WrongGuesses(ctx, a.row.Address); err != nil || wrong >= maxWrongCodes {
 			return CodesDisabled, err
 		}
-		rows, err := tx.SignInsOfMailbox(ctx, a.row.Mailbox)
+		rows, err := tx.SignInsOfAddress(ctx, a.row.Address)
 		for _, row := range rows {
 			other, invalid := d.open(row, nil)
-			if invalid == nil && other.Address == a.Address &&
-				subtle.ConstantTimeCompare([]byte(other.code), []byte(code)) == 1 {
+			if invalid == nil && subtle.ConstantTimeCompare([]byte(other.code), []byte(code)) == 1 {
 				return "", nil
 			}
 		}

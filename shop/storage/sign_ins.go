@@ -45,10 +45,16 @@ func (t Tables) SignInOfLink(ctx context.Context, link string) (SignIn, error) {
 	return first[SignIn](ctx, t, "reading a sign-in", `SELECT * FROM shop_sign_ins WHERE link = ?`, arguments{link})
 }
 
-// SignInsOfMailbox returns the sign-ins that count towards a mailbox's limit, newest first.
-func (t Tables) SignInsOfMailbox(ctx context.Context, mailbox string) ([]SignIn, error) {
-	const query = `SELECT * FROM shop_sign_ins WHERE mailbox = ? AND created_ms > ? ORDER BY created_ms DESC`
-	return list[SignIn](ctx, t, "listing sign-ins", query, arguments{mailbox, FromNow(-MailboxPeriod)})
+// SignInsOfAddress returns the sign-ins that count towards an address's limit, newest first.
+func (t Tables) SignInsOfAddress(ctx context.Context, address string) ([]SignIn, error) {
+	const query = `SELECT * FROM shop_sign_ins WHERE address = ? AND created_ms > ? ORDER BY created_ms DESC`
+	return list[SignIn](ctx, t, "listing sign-ins", query, arguments{address, FromNow(-MailboxPeriod)})
+}
+
+// CountSignIns returns how many sign-ins count towards a mailbox's limit. It stops counting at the given limit.
+func (t Tables) CountSignIns(ctx context.Context, mailbox string, limit int) (int, error) {
+	const query = `SELECT COUNT(*) FROM (SELECT 1 FROM shop_sign_ins WHERE mailbox = ? AND created_ms > ? LIMIT ?) s`
+	return first[int](ctx, t, "counting sign-ins", query, arguments{mailbox, FromNow(-MailboxPeriod), limit})
 }
 
 // UseSignIns makes all codes and links of an address invalid.

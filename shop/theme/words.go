@@ -11,6 +11,7 @@ import (
 
 	"doorbuster/internal/money"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 
 	"github.com/bojanz/currency"
 	"go.yaml.in/yaml/v3"
@@ -89,14 +90,25 @@ func (w *Words) OrderLine(itemName string, line wire.Line, code string) Line {
 
 // PaymentLines describes what the buyer has paid for an order, and how much of that goes back.
 func (w *Words) PaymentLines(o wire.Order) (lines []Line) {
-	var paid, due, refunded int64
+	var paid, due, refunded, unusedDue, unusedRefunded int64
 	for _, p := range o.Payments {
-		paid, due, refunded = paid+p.Amount, due+p.Due, refunded+p.Refunded
+		if p.Reason != "" && (o.Status == sale.Unpaid || o.Status == sale.Confirmed) {
+			unusedDue, unusedRefunded = unusedDue+p.Due, unusedRefunded+p.Refunded
+		} else {
+			paid, due, refunded = paid+p.Amount, due+p.Due, refunded+p.Refunded
+		}
+	}
+	var shipping int64 // the order does not know the shipping cost, but the buyer has paid that cost beyond the total
+	if o.Status == sale.Confirmed {
+		shipping = paid - refunded - due - o.Total
 	}
 	for _, sum := range []struct {
 		name   string
 		amount int64
-	}{{"paid", paid}, {"refunded", refunded}, {"to_be_refunded", due}} {
+	}{
+		{"shipping", shipping}, {"paid", paid}, {"refunded", refunded}, {"to_be_refunded", due},
+		{"unused_refunded", unusedRefunded}, {"unused_to_be_refunded", unusedDue},
+	} {
 		if sum.amount > 0 {
 			lines = append(lines, Line{Name: w.Text(sum.name), Amount: w.Money(sum.amount, o.Currency)})
 		}

@@ -41,7 +41,8 @@ func (s *site) viewOf(o wire.Order, of *door.Sale) orderView {
 	}
 	v.Costs = t.PaymentLines(o)
 	for _, p := range o.Payments {
-		if why := t.RefundReason(p); why != "" && p.Reason != v.State && !slices.Contains(v.Notices, why) {
+		isOver := p.Reason == v.State || o.Status == sale.Confirmed && p.Due == 0
+		if why := t.RefundReason(p); why != "" && !isOver && !slices.Contains(v.Notices, why) {
 			v.Notices = append(v.Notices, why)
 		}
 	}

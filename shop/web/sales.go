@@ -90,6 +90,7 @@ func (s *site) cardOf(of *door.Sale) saleCard {
 	card := saleCard{Sale: of, NextName: "ends_at", Next: of.EndsAt}
 	label := "state_" + string(of.State)
 	isLeft := func(item wire.PageItem) bool { return item.Availability != sale.Gone }
+	isFree := func(item wire.PageItem) bool { return item.Availability == sale.InStock }
 	switch {
 	case of.State == sale.Scheduled:
 		card.NextName, card.Next = "starts_at", of.StartsAt
@@ -97,6 +98,8 @@ func (s *site) cardOf(of *door.Sale) saleCard {
 		label, card.NextName, card.Next = "state_draw", "draw_at", of.DrawAt
 	case !slices.ContainsFunc(of.Items, isLeft):
 		label = "state_sold_out"
+	case of.State == sale.Open && of.WaitingList && !slices.ContainsFunc(of.Items, isFree):
+		label = "state_waiting_list"
 	}
 	card.Label = s.Theme.Text(label)
 	if prices := wire.Each(of.Items, func(item wire.PageItem) int64 { return item.Price }); len(prices) > 0 {

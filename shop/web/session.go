@@ -86,5 +86,5 @@ func (s *site) signOut(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	s.setCookie(w, "", -time.Second)
-	return redirect(w, r, "/")
+	return redirect(w, r, "/#signed-out")
 }

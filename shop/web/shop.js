@@ -12,6 +12,7 @@ function localiseTimes() {
     month: "short",
     hour: "numeric",
     minute: "2-digit",
+    timeZoneName: "short",
   });
   for (const time of document.querySelectorAll("time")) time.textContent = format.format(new Date(time.dateTime));
 }
@@ -105,6 +106,14 @@ if (delivery) {
   watchDelivery(delivery);
   // The visitor may have signed in with the mail's link in another tab.
   reloadOnReturn(async () => (await fetch(`/sign-in/delivery?id=${delivery.dataset.id}`)).status === 404);
+}
+
+// The kit keeps a buyer's token in memory. So the other tabs must reload when the buyer has signed out.
+const signOuts = new BroadcastChannel("sign-out");
+signOuts.onmessage = () => location.reload();
+if (location.hash === "#signed-out") {
+  history.replaceState(null, "", "/");
+  signOuts.postMessage("");
 }
 
 if (document.querySelector("[data-rechecks]")) reloadOnReturn(async () => true);

@@ -2,22 +2,29 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
+	"doorbuster/internal/timing"
+	"doorbuster/shop/mail"
 	"doorbuster/shop/signin"
 )
 
 // signInForm contains the values of the three pages of signing in.
 type signInForm struct {
-	Address, Next string
-	Problem       string
-	ID, Delivery  string // for the page that asks for the code
-	Token         string // for the page of a link
+	Address, Next      string
+	Problem            string
+	ID, Delivery, Code string // for the page that asks for the code
+	Token              string // for the page of a link
 }
+
+// IsForOrder reports whether the visitor wants to see one order, for example after following a link in a mail.
+func (f signInForm) IsForOrder() bool { return strings.HasPrefix(f.Next, "/orders/") }
 
 // problemOf returns the status and the text for an error that the buyer can correct. It returns any other error.
 func (s *site) problemOf(err error) (status int, text string, other error) {
@@ -106,10 +113,27 @@ func (s *site) sendCodeForm(w http.ResponseWriter, r *http.Request, attempt sign
 	send(w, status, render(s.renderer, "code", page{Title: s.Theme.Text("code_title")}, signInForm{
 		ID:       r.FormValue("id"),
 		Next:     s.destination(r.FormValue("next")),
+		Code:     r.PostFormValue("code"),
 		Problem:  text,
-		Delivery: s.Theme.Text(string(delivery), "address", attempt.Address),
+		Delivery: s.deliveryText(delivery, attempt),
 	}))
 	return nil
+}
+
+func (s *site) deliveryText(delivery signin.Delivery, a signin.Attempt) string {
+	return s.Theme.Text(string(delivery), "address", a.Address, "mailbox", mail.Mailbox(a.Address))
+}
+
+// beforeSignIn limits a route that anyone can call, and that needs the database.
+func (s *site) beforeSignIn(serve serveFunc) serveFunc {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if !s.strangers.allow(s.networkOf(r), 1) {
+			return errTooFast
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), timing.Request)
+		defer cancel()
+		return serve(w, r.WithContext(ctx))
+	}
 }
 
 // sendDelivery tells the script of the code's page what has become of the mail. The status is 202 while that can
@@ -127,7 +151,7 @@ func (s *site) sendDelivery(w http.ResponseWriter, r *http.Request) error {
 	if delivery == signin.Sending || delivery == signin.Delayed {
 		status = http.StatusAccepted
 	}
-	sendAs(w, status, "text/plain; charset=utf-8", []byte(s.Theme.Text(string(delivery), "address", attempt.Address)))
+	sendAs(w, status, "text/plain; charset=utf-8", []byte(s.deliveryText(delivery, attempt)))
 	return nil
 }
 

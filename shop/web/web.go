@@ -37,8 +37,12 @@ type site struct {
 	cookieName string
 	sales      salePages
 	networks   *limiter // counts the requests for a sign-in mail from each network
+	strangers  *limiter // counts all requests about signing in from each network
 	buyers     *limiter // counts the work that each signed-in buyer causes
 }
+
+// A serveFunc serves one route. It writes nothing if it returns an error.
+type serveFunc = func(http.ResponseWriter, *http.Request) error
 
 // maxForm is the largest size of a form's data.
 const maxForm = 8 << 10
@@ -57,6 +61,7 @@ func New(c Config) (http.Handler, error) {
 		cookieName: "doorbuster_session",
 		sales:      newSalePages(),
 		networks:   newLimiter(1, 60),
+		strangers:  newLimiter(50, 300),
 		buyers:     newLimiter(2, 30),
 	}
 	if s.isSecure() {
@@ -75,7 +80,7 @@ func New(c Config) (http.Handler, error) {
 func (s *site) isSecure() bool { return strings.HasPrefix(s.Theme.URL, "https:") }
 
 func (s *site) route() {
-	for pattern, serve := range map[string]func(http.ResponseWriter, *http.Request) error{
+	for pattern, serve := range map[string]serveFunc{
 		"/":                      func(http.ResponseWriter, *http.Request) error { return errNotFound },
 		"GET /{$}":               s.showHome,
 		"GET /s/{sale}":          s.showSale,
@@ -83,13 +88,13 @@ func (s *site) route() {
 		"GET /theme/{file...}":   s.sendAsset,
 		"GET /token":             s.sendToken,
 		"GET /sign-in":           s.showSignIn,
-		"POST /sign-in":          s.startSignIn,
+		"POST /sign-in":          s.beforeSignIn(s.startSignIn),
 		"GET /sign-in/challenge": s.sendChallenge,
-		"GET /sign-in/code":      s.showCodeForm,
-		"POST /sign-in/code":     s.useCode,
-		"GET /sign-in/delivery":  s.sendDelivery,
-		"GET /sign-in/link":      s.showLink,
-		"POST /sign-in/link":     s.useLink,
+		"GET /sign-in/code":      s.beforeSignIn(s.showCodeForm),
+		"POST /sign-in/code":     s.beforeSignIn(s.useCode),
+		"GET /sign-in/delivery":  s.beforeSignIn(s.sendDelivery),
+		"GET /sign-in/link":      s.beforeSignIn(s.showLink),
+		"POST /sign-in/link":     s.beforeSignIn(s.useLink),
 		"POST /sign-out":         s.signOut,
 		"GET /orders":            s.forBuyer(s.showOrders),
 		"GET /orders/{order}":    s.forBuyer(s.showOrder),
@@ -130,7 +135,7 @@ var (
 )
 
 // The method "handler" shows an error page if the function "serve" returns an error.
-func (s *site) handler(serve func(http.ResponseWriter, *http.Request) error) http.Handler {
+func (s *site) handler(serve serveFunc) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
 			r.Body = http.MaxBytesReader(w, r.Body, maxForm)

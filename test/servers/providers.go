@@ -28,6 +28,8 @@ type Providers struct {
 
 	// MailDown makes the mail server refuse every recipient with a temporary error.
 	MailDown atomic.Bool
+	// MailOverQuota makes the mail server refuse every recipient with the status 550.
+	MailOverQuota atomic.Bool
 	// If StripeStatus is not 0, Stripe's API does nothing, and responds with that status.
 	StripeStatus atomic.Int64
 	// LostReplies is how many of the next POST requests Stripe carries out without sending a response.
@@ -53,6 +55,8 @@ func StartProviders(ctx context.Context, spy func(*http.Request)) (p *Providers,
 		switch {
 		case p.MailDown.Load():
 			return &smtp.SMTPError{Code: 451, EnhancedCode: smtp.EnhancedCode{4, 3, 0}, Message: "try again later"}
+		case p.MailOverQuota.Load():
+			return &smtp.SMTPError{Code: 550, EnhancedCode: smtp.NoEnhancedCode, Message: "hourly quota used up"}
 		case strings.HasPrefix(to, "unknown"):
 			return &smtp.SMTPError{Code: 550, EnhancedCode: smtp.EnhancedCode{5, 1, 1}, Message: "no mailbox " + to}
 		}

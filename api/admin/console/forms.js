@@ -60,6 +60,7 @@ export function form({ children, buttons, submit, showFieldError }) {
       }
       const firstInvalid = element.querySelector("[aria-invalid=true]");
       if (errorMessage.textContent) errorMessage.scrollIntoView({ block: "center" });
+      else if (firstInvalid?.matches("[type=hidden]")) firstInvalid.parentElement?.scrollIntoView({ block: "center" });
       else if (firstInvalid instanceof HTMLElement) firstInvalid.focus();
     }
     setBusy(false);

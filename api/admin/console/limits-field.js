@@ -12,7 +12,7 @@ function limitFields(limit) {
   return [
     textField("by", limit.by, {
       label: "Count by",
-      hint: "The name of an identity that your backend sends, such as phone. With a series, you can enter buyer.",
+      hint: "The name of an identity that your backend sends, such as phone. Doorbuster's shop knows email, card and address. With a series, you can enter buyer.",
     }),
     integerField("units", limit.units ?? 1, { label: "Most units" }),
     textField("series", limit.series, {

@@ -39,7 +39,9 @@ export function fateOfUnits(sale, restock) {
  * @param {Sale} sale
  */
 export function refundText(due, sale) {
-  return Number(due) > 0 ? `${formatMoney(due, sale)} will need to be refunded.` : "No refund will be needed.";
+  if (!(Number(due) > 0)) return "No refund will be needed.";
+  const byShop = sale.shop ? " The shop refunds its own payments automatically." : "";
+  return `${formatMoney(due, sale)} will need to be refunded.${byShop}`;
 }
 
 /**

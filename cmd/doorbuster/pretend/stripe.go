@@ -146,17 +146,14 @@ func (s *Stripe) addRefund(session *Session, amount int64, metadata map[string]s
 	return refund
 }
 
-// SetRefundStatus gives a status, such as "pending" or "failed", to all new refunds and to the refunds that are
-// pending.
+// SetRefundStatus gives a status, such as "pending" or "failed", to all refunds, including future ones.
 func (s *Stripe) SetRefundStatus(status string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.newRefundStatus = status
 	for _, session := range s.sessions {
-		for i, refund := range session.Refunds {
-			if refund.Status == "pending" {
-				session.Refunds[i].Status = status
-			}
+		for i := range session.Refunds {
+			session.Refunds[i].Status = status
 		}
 	}
 }
