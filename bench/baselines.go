@@ -1,7 +1,10 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"doorbuster/internal/wire"
@@ -70,4 +73,40 @@ func committedBy(processes ...string) func(*scenarioRun) (figures, error) {
 		result := commitFigures(r, time.Since(start))
 		return result, s.await(orderRows, r.Visits)
 	}
+}
+
+// skipLocked measures the fastest known design that uses only MySQL. That design has one row for each unit. The
+// scenario tries several numbers of connections to MySQL, and reports the best result.
+func skipLocked(s *scenarioRun) (figures, error) {
+	if _, err := s.baseline(nil); err != nil {
+		return nil, err
+	}
+	best, orders := figures{}, int(1500*s.duration.Seconds())
+	for i, conns := range []int{8, 16, 32, 64} {
+		rows := make([]string, orders)
+		for n := range rows {
+			rows[n] = fmt.Sprintf("('%s', %d)", sku(0), n)
+		}
+		// A new table has no deleted rows from the previous try, which MySQL would have to skip.
+		for _, statement := range []string{`TRUNCATE units`, `INSERT INTO units VALUES ` + strings.Join(rows, ",")} {
+			if _, err := s.db.ExecContext(s.ctx, statement); err != nil {
+				return nil, err
+			}
+		}
+		url, err := s.startReference(fmt.Sprint("skip-locked:", conns))
+		if err != nil {
+			return nil, err
+		}
+		r, err := countedLoad(url, orders).Run(s.ctx, accepted(hotOrdersAfter(i*orders)))
+		if err != nil {
+			return nil, err
+		}
+		if rate(orders, r.Elapsed) > best["rate"] {
+			best = figures{"rate": rate(orders, r.Elapsed), "connections": float64(conns)}
+		}
+		if err := errors.Join(s.await(orderRows, (i+1)*orders), s.await(`SELECT COUNT(*) FROM units`, 0)); err != nil {
+			return nil, err
+		}
+	}
+	return best, nil
 }

@@ -28,6 +28,7 @@ type barGroup struct {
 func barGroups() []barGroup {
 	return []barGroup{
 		{title: "Orders committed per second", bars: []bar{
+			{label: "MySQL with SKIP LOCKED", scenario: "skip-locked", reference: true},
 			{label: "Direct", scenario: "direct", reference: true},
 			{label: "Textbook", scenario: "textbook", reference: true},
 			{label: "All for the same item", scenario: "orders"},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"path"
 	"time"
@@ -72,6 +73,7 @@ type scenarioRun struct {
 	installation servers.Installation
 	db           *sqlx.DB
 	processes    []*servers.Process
+	servers      []*httptest.Server
 
 	door, worker *servers.Doorbuster
 	admin        client.Client
@@ -99,6 +101,9 @@ func (env *environment) runScenario(ctx context.Context, s scenario) (figures, e
 		if err != nil {
 			fmt.Fprint(os.Stderr, p.Output())
 		}
+	}
+	for _, server := range run.servers {
+		server.Close()
 	}
 	_, dropErr := run.db.ExecContext(ctx, "DROP DATABASE "+path.Base(dsn))
 	closeErr := run.db.Close()

@@ -49,6 +49,15 @@ func orderID(n int) string {
 	return string(sale.NewOrderID(o.Sale, o.Buyer, o.Key))
 }
 
+// orderIDs returns the IDs of the first n orders.
+func orderIDs(n int) []string {
+	ids := make([]string, n)
+	for i := range ids {
+		ids[i] = orderID(i)
+	}
+	return ids
+}
+
 // The result of `accepted` is a function that sends an order, and fails unless the door accepts the order. Like a real
 // client, that function retries when the door responds with "busy".
 func accepted(order func(n int) crowd.Order) func(*crowd.Visitor, int) error {

@@ -1,5 +1,5 @@
 // Command bench measures Doorbuster's performance. The command starts its own MySQL and Redis servers. For comparison,
-// it also measures three simple reference servers and Doorbuster's previous release. docs/performance.md describes the
+// it also measures four simple reference servers and Doorbuster's previous release. docs/performance.md describes the
 // method.
 package main
 
@@ -45,7 +45,7 @@ func main() {
 	flag.StringVar(&o.only, "only", "", "run only the scenarios that match this regular expression")
 	flag.StringVar(&o.profiles, "profiles", "", "write CPU profiles of the door and the worker into this directory")
 	flag.StringVar(&o.chart, "chart", "", "write a chart to this SVG file")
-	flag.StringVar(&o.other, "other", "", "also run the orders scenario on this doorbuster binary, for comparison")
+	flag.StringVar(&o.other, "other", "", "also run each scenario on this doorbuster binary, for comparison")
 	reference := flag.String("reference", "", "run as the named reference server (used by the benchmark itself)")
 	flag.Parse()
 
@@ -71,9 +71,10 @@ func (o options) run(ctx context.Context) error {
 	if o.long {
 		list = longScenarios()
 	}
-	list = slices.DeleteFunc(list, func(s scenario) bool {
-		return !wanted.MatchString(s.name) || s.name == "other" && o.other == ""
-	})
+	list = slices.DeleteFunc(list, func(s scenario) bool { return !wanted.MatchString(s.name) })
+	if o.other != "" {
+		list = alsoOnOther(list)
+	}
 	env, err := newEnvironment(ctx, o)
 	if err != nil {
 		return err

@@ -42,6 +42,18 @@ func hotOrders(s *scenarioRun) (figures, error) {
 	return result, err
 }
 
+// ordersOn measures the throughput of orders from a backend that uses only a few connections.
+func ordersOn(connections int) func(*scenarioRun) (figures, error) {
+	return func(s *scenarioRun) (figures, error) {
+		if err := s.open(hotSale()); err != nil {
+			return nil, err
+		}
+		load := s.timedLoad(s.door.DoorURL)
+		load.Connections = connections
+		return s.commitOrders(load, hotOrder)
+	}
+}
+
 // loneOrder measures the time from sending an order until a poll shows that the order is recorded. The server has no
 // other load.
 func loneOrder(s *scenarioRun) (figures, error) {

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"net/http"
-	"net/http/httptest"
 	"time"
 
 	"doorbuster/cmd/doorbuster/crowd"
@@ -20,10 +18,7 @@ func soldOut(visit func(v *crowd.Visitor, n int, ids []string) error) func(*scen
 		if err := s.fill(definition(0, items(12, winners)), winners); err != nil {
 			return nil, err
 		}
-		ids := make([]string, winners)
-		for i := range ids {
-			ids[i] = orderID(i)
-		}
+		ids := orderIDs(winners)
 		load := s.timedLoad(s.door.DoorURL)
 		return s.rateAndCosts(load, func(v *crowd.Visitor, n int) error { return visit(v, n, ids) })
 	}
@@ -78,12 +73,7 @@ func preflights(s *scenarioRun) (figures, error) {
 
 // idle measures the CPU use of an idle worker. A webhook is configured, and the database contains 1,000 closed sales.
 func idle(s *scenarioRun) (figures, error) {
-	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-	defer receiver.Close()
-	s.installation.Env = []string{
-		"DOORBUSTER_WEBHOOK_URL=" + receiver.URL,
-		"DOORBUSTER_WEBHOOK_SECRET=" + servers.WebhookSecret,
-	}
+	s.receiveEvents(func() {})
 	past := make([]wire.NewSale, 1000)
 	for i := range past {
 		past[i] = definition(i, items(1, 1))

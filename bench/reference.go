@@ -1,11 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"net/http"
 	"os"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/hibiken/asynq"
@@ -20,6 +24,7 @@ import (
 func referenceSchema() []string {
 	return []string{
 		`CREATE TABLE items (sku VARBINARY(255) PRIMARY KEY, stock BIGINT NOT NULL, sold BIGINT NOT NULL DEFAULT 0)`,
+		`CREATE TABLE units (sku VARBINARY(255), n BIGINT, PRIMARY KEY (sku, n))`,
 		`CREATE TABLE orders (n BIGINT AUTO_INCREMENT PRIMARY KEY, buyer VARBINARY(255) NOT NULL UNIQUE,
 			request VARBINARY(255) NOT NULL, sku VARBINARY(255) NOT NULL, created_at DATETIME(6) NOT NULL)`,
 	}
@@ -40,18 +45,25 @@ type referenceOrder struct {
 var errSoldOut = errors.New("sold out")
 
 func serveReference(ctx context.Context, name string) error {
-	db, err := sqlx.Open("mysql", os.Getenv("DSN")+"?interpolateParams=true")
+	db, err := sqlx.Open("mysql", os.Getenv("DSN")+"?interpolateParams=true&transaction_isolation='READ-COMMITTED'")
 	if err != nil {
 		return err
 	}
-	db.SetMaxOpenConns(8)
-	db.SetMaxIdleConns(8)
+	name, count, _ := strings.Cut(name, ":") // a name can end with the number of connections to MySQL
+	conns, err := strconv.Atoi(cmp.Or(count, "8"))
+	if err != nil {
+		return err
+	}
+	db.SetMaxOpenConns(conns)
+	db.SetMaxIdleConns(conns)
 	client := redis.NewClient(&redis.Options{Addr: os.Getenv("REDIS"), PoolSize: 64})
 
 	handler := func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusAccepted) }
 	switch name {
 	case "direct":
-		handler = ordering(func(o referenceOrder) error { return createOrder(ctx, db, o) })
+		handler = ordering(func(o referenceOrder) error { return createOrder(ctx, db, o, countUnit) })
+	case "skip-locked":
+		handler = ordering(func(o referenceOrder) error { return createOrder(ctx, db, o, takeUnitRow) })
 	case "textbook-door":
 		handler = ordering(textbookDoor(ctx, client))
 	case "textbook-worker":
@@ -82,9 +94,11 @@ func ordering(take func(referenceOrder) error) http.HandlerFunc {
 	}
 }
 
-// createOrder writes one order in its own transaction. All orders compete for the lock on the item's row. So the
-// transaction updates that row last, to keep the row locked only briefly.
-func createOrder(ctx context.Context, db *sqlx.DB, o referenceOrder) error {
+// createOrder writes one order in its own transaction. Orders compete for the locks on the stock. So the transaction
+// takes the unit last, to keep its lock only briefly.
+func createOrder(
+	ctx context.Context, db *sqlx.DB, o referenceOrder, takeUnit func(context.Context, *sqlx.Tx, string) error,
+) error {
 	tx, err := db.BeginTxx(ctx, nil)
 	if err != nil {
 		return err
@@ -95,14 +109,36 @@ func createOrder(ctx context.Context, db *sqlx.DB, o referenceOrder) error {
 	if err != nil {
 		return err
 	}
-	taken, err := tx.ExecContext(ctx, `UPDATE items SET sold = sold + 1 WHERE sku = ? AND sold < stock`, o.SKU)
+	if err := takeUnit(ctx, tx, o.SKU); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// countUnit takes a unit from a counter in the item's row. All orders for the item wait for the lock on that row.
+func countUnit(ctx context.Context, tx *sqlx.Tx, sku string) error {
+	taken, err := tx.ExecContext(ctx, `UPDATE items SET sold = sold + 1 WHERE sku = ? AND sold < stock`, sku)
 	if err != nil {
 		return err
 	}
 	if n, _ := taken.RowsAffected(); n == 0 {
 		return errSoldOut
 	}
-	return tx.Commit()
+	return nil
+}
+
+// takeUnitRow takes a unit from a table that has one row for each unit. It skips the rows that other orders have
+// locked, so no order waits for another order.
+func takeUnitRow(ctx context.Context, tx *sqlx.Tx, sku string) error {
+	var n int64
+	err := tx.GetContext(ctx, &n, `SELECT n FROM units WHERE sku = ? ORDER BY n LIMIT 1 FOR UPDATE SKIP LOCKED`, sku)
+	if errors.Is(err, sql.ErrNoRows) {
+		return errSoldOut
+	}
+	if err == nil {
+		_, err = tx.ExecContext(ctx, `DELETE FROM units WHERE sku = ? AND n = ?`, sku, n)
+	}
+	return err
 }
 
 func textbookDoor(ctx context.Context, client *redis.Client) func(referenceOrder) error {
@@ -133,6 +169,6 @@ func startTextbookWorker(client *redis.Client, db *sqlx.DB) error {
 		if err := json.Unmarshal(task.Payload(), &o); err != nil {
 			return err
 		}
-		return createOrder(ctx, db, o)
+		return createOrder(ctx, db, o, countUnit)
 	}))
 }

@@ -29,12 +29,19 @@ func onRelease(run func(*scenarioRun) (figures, error)) func(*scenarioRun) (figu
 	}
 }
 
-// onOther wraps a scenario so that it runs on the binary given with the flag -other.
-func onOther(run func(*scenarioRun) (figures, error)) func(*scenarioRun) (figures, error) {
-	return func(s *scenarioRun) (figures, error) {
-		s.installation.Binary = s.other
-		return run(s)
+const otherPrefix = "other-"
+
+// alsoOnOther adds a copy after each scenario. The copy runs on the binary given with the flag -other.
+func alsoOnOther(list []scenario) (both []scenario) {
+	for _, own := range list {
+		other := scenario{name: otherPrefix + own.name, once: own.once}
+		other.run = func(s *scenarioRun) (figures, error) {
+			s.installation.Binary = s.other
+			return own.run(s)
+		}
+		both = append(both, own, other)
 	}
+	return both
 }
 
 // The scenario "upgrade" measures how long an upgrade takes. First, the previous release records 1,000,000 orders. The

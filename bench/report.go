@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,9 +12,9 @@ import (
 	"golang.org/x/text/message"
 )
 
-// The report function prints the results as two Markdown tables.
+// The report function prints the results as Markdown tables.
 func report(w io.Writer, medians figures) error {
-	_, err := io.WriteString(w, resultsTable(medians)+"\n"+costsTable(medians))
+	_, err := io.WriteString(w, resultsTable(medians)+"\n"+costsTable(medians)+otherTable(medians))
 	return err
 }
 
@@ -38,6 +40,9 @@ func costsTable(medians figures) string {
 		{scenario: "tokens", label: "An order request that has a buyer token"},
 		{scenario: "refusals", label: "Refused order"},
 		{scenario: "polls", label: "Poll"},
+		{scenario: "es256", label: "A poll that has an ES256 token"},
+		{scenario: "lists", label: "A buyer's list"},
+		{scenario: "real-drop", label: "All requests of one visitor of the kit"},
 		{scenario: "page", label: "The sale's page"},
 		{scenario: "preflights", label: "Preflight"},
 	}
@@ -55,6 +60,21 @@ func costsTable(medians figures) string {
 		table.WriteString("\n")
 	}
 	return table.String()
+}
+
+// otherTable compares each figure with the same figure on the binary given with the flag -other, if there is one.
+func otherTable(medians figures) string {
+	var rows strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(medians)) {
+		if other := medians[otherPrefix+name]; other != 0 {
+			fmt.Fprintf(&rows, "| %s | %s | %s | %s |\n",
+				name, formatNumber(medians[name]), formatNumber(other), formatNumber(medians[name]/other))
+		}
+	}
+	if rows.Len() == 0 {
+		return ""
+	}
+	return "\n| Figure | This build | The other build | Ratio |\n|---|--:|--:|--:|\n" + rows.String()
 }
 
 // ratioAndVerdict returns the texts for the row's columns "Ratio" and "Target". The ratio is `value` divided by the

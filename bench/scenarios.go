@@ -1,5 +1,7 @@
 package main
 
+import "github.com/golang-jwt/jwt/v5"
+
 func scenarios() []scenario {
 	textbook := []string{"textbook-door", "textbook-worker"}
 	return []scenario{
@@ -8,7 +10,11 @@ func scenarios() []scenario {
 		{name: "watched", run: watched},
 		{name: "release", run: onRelease(hotOrders)},
 		{name: "orders", run: hotOrders},
-		{name: "other", run: onOther(hotOrders)},
+		{name: "skip-locked", run: skipLocked},
+		{name: "release-one", run: onRelease(ordersOn(1))},
+		{name: "one", run: ordersOn(1)},
+		{name: "release-sixteen", run: onRelease(ordersOn(16))},
+		{name: "sixteen", run: ordersOn(16)},
 		{name: "baskets", run: baskets},
 		{name: "metadata", run: withMetadata},
 		{name: "joining", run: joining},
@@ -30,6 +36,11 @@ func scenarios() []scenario {
 		{name: "empty", run: empty},
 		{name: "polls", run: soldOut(poll)},
 		{name: "page", run: soldOut(page)},
+		{name: "es256", run: byBuyers(jwt.SigningMethodES256, ownOrder)},
+		{name: "rs256", run: byBuyers(jwt.SigningMethodRS256, ownOrder)},
+		{name: "hs256", run: byBuyers(jwt.SigningMethodHS256, ownOrder)},
+		{name: "lists", run: byBuyers(jwt.SigningMethodHS256, ownList)},
+		{name: "webhook", run: slowReceiver},
 		{name: "shop", run: shopPages},
 		{name: "unknown", run: soldOut(unknownPage)},
 		{name: "unlisted", run: ordersBesideList(false)},
@@ -42,6 +53,7 @@ func scenarios() []scenario {
 		{name: "expiry", run: expiry},
 		{name: "idle", run: idle},
 		{name: "draw", run: draw(100_000)},
+		{name: "real-drop", run: realDrop},
 		{name: "drop", run: drop},
 		{name: "browsers", run: browsers},
 		{name: "release-browsers", run: onRelease(browsers)},
@@ -61,6 +73,7 @@ func longScenarios() []scenario {
 		{name: "shop-raffle", run: shopRaffle, once: true},
 		{name: "shop-checkouts", run: shopCheckouts, once: true},
 		{name: "great-draw", run: draw(1_000_000), once: true},
+		{name: "release-great-draw", run: onRelease(draw(1_000_000)), once: true},
 		{name: "line", run: longWaitlist, once: true},
 		{name: "upgrade", run: upgrade, once: true},
 		{name: "overload", run: overload, once: true}, // one run is enough, because it lasts ten minutes

@@ -17,6 +17,12 @@ func reportRows() []reportRow {
 		released = "release.rate"
 	)
 	return []reportRow{
+		{
+			label:  "For comparison: a simple server with one MySQL row per unit, and `SKIP LOCKED`",
+			figure: "skip-locked.rate", unit: "/s",
+		},
+		{label: "The number of MySQL connections with which that server was fastest", figure: "skip-locked.connections"},
+		{label: "All orders are for the same item", figure: orders, unit: "/s", base: "skip-locked.rate", atLeast: 8},
 		{label: "For comparison: a simple server with one MySQL transaction per order", figure: direct, unit: "/s"},
 		{
 			label:  "For comparison: a simple server with one Lua call, one task and one transaction per order",
@@ -26,11 +32,15 @@ func reportRows() []reportRow {
 		{label: "All orders are for the same item", figure: orders, unit: "/s", base: direct, atLeast: 20},
 		{
 			label:  "All orders are for the same item (the ratio is this release ÷ the previous release)",
-			figure: orders, unit: "/s", base: released, atLeast: 1,
+			figure: orders, unit: "/s", base: released, atLeast: 1.25,
 		},
 		{
-			label:  "All orders are for the same item, on the binary given with the flag -other",
-			figure: "other.rate", unit: "/s", base: orders, atMost: 1.05,
+			label:  "The backend sends orders on 1 connection",
+			figure: "one.rate", unit: "/s", base: "release-one.rate", atLeast: 3,
+		},
+		{
+			label:  "The backend sends orders on 16 connections",
+			figure: "sixteen.rate", unit: "/s", base: "release-sixteen.rate", atLeast: 3,
 		},
 		{
 			label:  "Each order has a different buyer token",
@@ -85,7 +95,7 @@ func reportRows() []reportRow {
 		{label: "For comparison: requests to an HTTP handler that does nothing", figure: empty, unit: "/s"},
 		{
 			label:  "Orders that are refused because the item is sold out",
-			figure: "refusals.rate", unit: "/s", base: empty, atLeast: 0.75,
+			figure: "refusals.rate", unit: "/s", base: empty, atLeast: 0.85,
 		},
 		{
 			label:  "Orders refused as sold out (the ratio is this release ÷ the previous release)",
@@ -95,8 +105,18 @@ func reportRows() []reportRow {
 			label:  "Orders that are refused because the sale has closed",
 			figure: "closed.rate", unit: "/s", base: "refusals.rate", atLeast: 0.5,
 		},
-		{label: "Polls of an order's status", figure: "polls.rate", unit: "/s", base: empty, atLeast: 0.85},
-		{label: "Requests for the sale's page", figure: "page.rate", unit: "/s", base: empty, atLeast: 0.9},
+		{label: "Polls of an order's status", figure: "polls.rate", unit: "/s", base: empty, atLeast: 0.9},
+		{label: "Requests for the sale's page", figure: "page.rate", unit: "/s", base: empty, atLeast: 0.95},
+		{label: "Polls by 5,000 buyers with HS256 tokens", figure: "hs256.rate", unit: "/s", base: "polls.rate"},
+		{label: "The same polls with ES256 tokens", figure: "es256.rate", unit: "/s", base: "hs256.rate", atLeast: 0.85},
+		{label: "The same polls with RS256 tokens", figure: "rs256.rate", unit: "/s", base: "hs256.rate", atLeast: 0.85},
+		{label: "The same buyers list their orders", figure: "lists.rate", unit: "/s", base: "hs256.rate", atLeast: 0.8},
+		{label: "Requests to a webhook that takes 50 ms", figure: "webhook.rate", unit: "/s", atLeast: 18},
+		{
+			label:  "The time until 40,000 visitors of the kit have all seen their recorded orders",
+			figure: "real-drop.answered", unit: " s",
+		},
+		{label: "The time until the webhook has received all their events", figure: "real-drop.delivered", unit: " s"},
 		{label: "The shop's page of a sale", figure: "shop.page", unit: "/s", base: empty, atLeast: 0.4},
 		{
 			label:   "The shop's tokens for buyers who are signed in",
@@ -191,6 +211,10 @@ func reportRows() []reportRow {
 		{
 			label:  "The time until all 1,000,000 entrants are ranked",
 			figure: "great-draw.placed", unit: " s", base: "draw.placed", atMost: 12,
+		},
+		{
+			label:  "The same time, compared with the previous release",
+			figure: "great-draw.placed", unit: " s", base: "release-great-draw.placed", atMost: 0.5,
 		},
 		{
 			label:  drawDelayLabel,

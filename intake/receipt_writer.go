@@ -26,12 +26,13 @@ import (
 // Orders that arrive during the interval are written together. That is cheaper for MySQL, because many orders share one
 // commit, and the orders of one sale share a row. If there was no recent write, a new order is written immediately.
 func receiptInterval(orders []sale.Order) time.Duration {
-	const perCommit, perSale, maxForSales = 8 * time.Millisecond, 300 * time.Microsecond, 6 * time.Millisecond
+	const perOrder, maxForOrders = 80 * time.Microsecond, 8 * time.Millisecond
+	const perSale, maxForSales = 300 * time.Microsecond, 6 * time.Millisecond
 	sales := map[string]bool{}
 	for i := range orders {
 		sales[orders[i].ID.Sale()] = true
 	}
-	return perCommit + min(time.Duration(len(sales)-1)*perSale, maxForSales)
+	return min(time.Duration(len(orders)-1)*perOrder, maxForOrders) + min(time.Duration(len(sales)-1)*perSale, maxForSales)
 }
 
 // maxEnqueueing limits the number of goroutines that are adding a task to the queue in Redis. Without the limit, these

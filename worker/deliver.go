@@ -73,7 +73,7 @@ func (d *Deliverer) deliver(ctx context.Context, slug string) error {
 			if len(events) == 0 {
 				delivery.Accept(next)
 				delivery.BatchLimit = 0
-				break
+				return delivery.Finish(ctx)
 			}
 		}
 		sent, err := d.send(ctx, delivery, events[:min(len(events), cmp.Or(delivery.BatchLimit, len(events)))])
@@ -82,7 +82,7 @@ func (d *Deliverer) deliver(ctx context.Context, slug string) error {
 		}
 		events = events[sent:]
 	}
-	return delivery.Finish(ctx)
+	return cmp.Or(delivery.Finish(ctx), errMoreWork)
 }
 
 // send sends as many of the events as fit into one request, and returns how many were sent. First, it saves in MySQL

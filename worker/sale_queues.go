@@ -45,7 +45,13 @@ func (q *saleQueues) start(work SaleWork) {
 func (q *saleQueues) drain(slug string) {
 	for work := q.take(slug); work != nil; work = q.take(slug) {
 		giveBack := q.slots.Take()
-		q.asPeriodicJob(work.Run).RunOnce(q.ctx, q.log)
+		q.asPeriodicJob(func(ctx context.Context) error {
+			again, err := work.runTurn(ctx)
+			if again {
+				q.start(*work)
+			}
+			return err
+		}).RunOnce(q.ctx, q.log)
 		giveBack()
 	}
 }

@@ -14,6 +14,18 @@ type SaleWork struct {
 	Run  func(context.Context) error
 }
 
+// errMoreWork is the result of a piece of work that has used up its time slice. The work runs again after the other
+// sales have had a turn, and does not wait for the next search.
+var errMoreWork = errors.New("the time slice is over, but the work is not finished")
+
+// runTurn runs the work once, and reports whether it must run again.
+func (w SaleWork) runTurn(ctx context.Context) (again bool, err error) {
+	if err = w.Run(ctx); errors.Is(err, errMoreWork) {
+		return true, nil
+	}
+	return false, err
+}
+
 // Sweeper is a periodic job. It searches for sales that need work, starts the work in the background, and does not wait
 // for the result. So one sale cannot delay other sales, even if that sale has a locked row, a database error or a
 // hanging webhook.
@@ -25,11 +37,12 @@ type Sweeper struct {
 	Find    func(context.Context) ([]SaleWork, error)
 }
 
-// RunOnce searches once, and runs all the work that it finds before it returns. Tests use it.
+// RunOnce searches once, and runs one turn of all the work that it finds before it returns. Tests use it.
 func (s Sweeper) RunOnce(ctx context.Context) error {
 	found, err := s.Find(ctx)
 	for _, work := range found {
-		err = errors.Join(err, work.Run(ctx))
+		_, failure := work.runTurn(ctx)
+		err = errors.Join(err, failure)
 	}
 	return err
 }

@@ -2,10 +2,13 @@ package auth
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/MicahParks/jwkset"
@@ -36,11 +39,13 @@ const (
 // the library could leave the door without any keys. The library rejects a whole key set if one key is unusable. The
 // library also accepts an empty key set.
 type providerKeys struct {
-	address  string
-	log      *slog.Logger
-	keys     keyfunc.Keyfunc
-	throttle *rate.Limiter
-	fetching singleflight.Group
+	address   string
+	log       *slog.Logger
+	keys      keyfunc.Keyfunc
+	current   atomic.Pointer[digest] // a hash of the keys; the pointer changes only when the keys do
+	throttle  *rate.Limiter
+	fetching  singleflight.Group
+	replacing sync.Mutex
 
 	refresh periodic.Job
 	stop    context.CancelFunc
@@ -84,7 +89,20 @@ func (p *providerKeys) fetch(ctx context.Context) error {
 		p.log.Warn("skipping unusable keys from DOORBUSTER_JWKS_URL",
 			"keys", len(set.Unusable), "first", set.Unusable[0])
 	}
-	return p.keys.Storage().KeyReplaceAll(ctx, set.Keys)
+	listed := make([]string, len(set.Keys))
+	for i, key := range set.Keys {
+		listed[i] = fmt.Sprint(key.Marshal())
+	}
+	slices.Sort(listed)
+	hash := sha256.Sum256([]byte(fmt.Sprint(listed)))
+
+	p.replacing.Lock()
+	defer p.replacing.Unlock()
+	err = p.keys.Storage().KeyReplaceAll(ctx, set.Keys)
+	if before := p.current.Load(); before == nil || *before != hash {
+		p.current.Store(&hash)
+	}
+	return err
 }
 
 // The method `key` returns the public key whose ID is in the token's "kid" header. If the ID is not in the cache, the

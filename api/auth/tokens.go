@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"crypto/sha256"
 	"errors"
 	"log/slog"
 	"time"
@@ -20,16 +21,17 @@ type TokenRules struct {
 }
 
 type Verifier struct {
-	rules   TokenRules
-	parser  *jwt.Parser
-	secrets jwt.VerificationKeySet
-	keys    *providerKeys // nil if no JWKS URL is configured
+	rules    TokenRules
+	parser   *jwt.Parser
+	secrets  jwt.VerificationKeySet
+	verified verifiedTokens
+	keys     *providerKeys // nil if no JWKS URL is configured
 }
 
 // NewVerifier returns a verifier of buyer tokens. Until the verifier is closed, it refreshes the identity provider's
 // keys in the background.
 func NewVerifier(rules TokenRules, log *slog.Logger) (*Verifier, error) {
-	v := &Verifier{rules: rules}
+	v := &Verifier{rules: rules, verified: newVerifiedTokens()}
 	for _, secret := range rules.Secrets {
 		v.secrets.Keys = append(v.secrets.Keys, []byte(secret))
 	}
@@ -73,13 +75,30 @@ func (v *Verifier) key(token *jwt.Token) (any, error) {
 
 // Verify checks a buyer token, and returns the buyer that the token identifies.
 func (v *Verifier) Verify(token string) (Caller, error) {
+	// Read the keys' identity first. If the keys change during the check, the cache will not use the result.
+	var keySet *digest
+	if v.keys != nil {
+		keySet = v.keys.current.Load()
+	}
+	id := sha256.Sum256([]byte(token))
+	if known, found := v.verified.find(id, keySet); found {
+		return known, nil
+	}
 	var c claims
-	_, err := v.parser.ParseWithClaims(token, &c, v.key)
+	buyer, err := v.check(token, &c)
+	if err == nil {
+		v.verified.add(id, verifiedToken{caller: buyer, expires: c.ExpiresAt.Unix(), keySet: keySet})
+	}
+	return buyer, err
+}
+
+func (v *Verifier) check(token string, c *claims) (Caller, error) {
+	_, err := v.parser.ParseWithClaims(token, c, v.key)
 	if errors.Is(err, errNoKeys) {
 		return Caller{}, errNoKeys
 	}
 	if err != nil {
-		return Caller{}, &sale.Error{Code: sale.Unauthenticated, Detail: v.whyRefused(token, &c, err)}
+		return Caller{}, &sale.Error{Code: sale.Unauthenticated, Detail: v.whyRefused(token, c, err)}
 	}
 	if v.rules.ClientID != "" && c.client() != v.rules.ClientID {
 		const detail = "the token's client_id or azp claim is missing, or is not the client ID that this door requires"

@@ -106,23 +106,41 @@ type BuyerOrders struct {
 	Phase            Phase
 	HiddenFromPublic bool // true if the sale is hidden and has not started
 	Orders           []sale.Order
+	Damage           error // set if one of the orders cannot be read
 }
 
 // BuyerOrders returns a buyer's latest orders, up to the limit.
 func (g *Gate) BuyerOrders(ctx context.Context, slug, buyer string, limit int) (BuyerOrders, error) {
-	reply, err := g.run(ctx, "buyer_orders.lua", slug, arguments{buyer, limit}).StringSlice()
+	lists, err := g.OrdersOfBuyers(ctx, slug, []string{buyer}, limit)
 	if err != nil {
 		return BuyerOrders{}, err
 	}
-	phase, hidden, keyed := reply[0], reply[1], reply[2:]
-	list := BuyerOrders{Phase: Phase(phase), HiddenFromPublic: hidden == flag(true)}
-	for _, found := range slices.Backward(g.readKeyedOrders(slug, keyed)) {
-		if found.Damage != nil {
-			return BuyerOrders{}, found.Damage
-		}
-		list.Orders = append(list.Orders, found.Order)
+	return lists[0], lists[0].Damage
+}
+
+// OrdersOfBuyers returns the latest orders of each of at most [MaxBatch] buyers, up to the limit for each buyer.
+func (g *Gate) OrdersOfBuyers(ctx context.Context, slug string, buyers []string, limit int) ([]BuyerOrders, error) {
+	args := append(make(arguments, 0, 1+len(buyers)), limit)
+	for _, buyer := range buyers {
+		args = append(args, buyer)
 	}
-	return list, nil
+	reply, err := g.run(ctx, "buyer_orders.lua", slug, args).StringSlice()
+	if err != nil {
+		return nil, err
+	}
+	phase, hidden, rest := Phase(reply[0]), reply[1] == flag(true), reply[2:]
+	lists := make([]BuyerOrders, len(buyers))
+	for i := range lists {
+		list := &lists[i]
+		list.Phase, list.HiddenFromPublic = phase, hidden
+		for ; rest[0] != ""; rest = rest[2:] {
+			found := g.readOrder(sale.JoinOrderID(slug, rest[0]), rest[1])
+			list.Orders, list.Damage = append(list.Orders, found.Order), cmp.Or(list.Damage, found.Damage)
+		}
+		rest = rest[1:]
+		slices.Reverse(list.Orders)
+	}
+	return lists, nil
 }
 
 // BuyerKeys returns the keys of up to limit of a buyer's latest orders, oldest first. It reads the keys in small steps,

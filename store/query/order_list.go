@@ -1,9 +1,11 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
@@ -42,8 +44,7 @@ func (l *OrderList) Size() int { return l.size }
 
 // BuyerOrders returns a buyer's latest [MaxListed] orders in a sale, including queued orders.
 func (q *Queries) BuyerOrders(ctx context.Context, slug, buyer string, backend bool) (*OrderList, error) {
-	ctx, cancel := context.WithTimeout(ctx, timing.Request)
-	defer cancel()
+	deadline := time.Now().Add(timing.Request) // only the rare, slow steps get a context with this deadline
 	if err := q.CheckSale(ctx, slug); err != nil {
 		return nil, err
 	}
@@ -51,6 +52,8 @@ func (q *Queries) BuyerOrders(ctx context.Context, slug, buyer string, backend b
 	if err != nil || len(latest) < cached.ListedOrders {
 		return &OrderList{short: latest}, err
 	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
 	l := &OrderList{queries: q, slug: slug, prefix: sale.BuyerPrefix(slug, buyer), piece: ordersPerPiece(latest)}
 	readKeys := q.gate.BuyerKeys
 	if closed {
@@ -74,23 +77,34 @@ func (q *Queries) BuyerOrders(ctx context.Context, slug, buyer string, backend b
 func (q *Queries) latestOrders(
 	ctx context.Context, slug, buyer string, backend bool,
 ) (orders []sale.Order, closed bool, err error) {
-	list, err := q.gate.BuyerOrders(ctx, slug, buyer, cached.ListedOrders)
+	list, err := q.lists.One(ctx, slug, buyer)
 	switch {
-	case err != nil:
-		q.gate.MarkDirtyIfDamaged(ctx, slug, err)
-		return nil, false, err
+	case err != nil || list.Damage != nil:
+		return nil, false, cmp.Or(err, list.Damage)
 	case list.HiddenFromPublic && !backend && len(list.Orders) == 0:
 		// The sale is hidden and has not started. Only buyers who already have an order in the sale may see the sale.
 		return nil, false, sale.ErrSaleNotFound
 	case list.Phase == gate.Ready:
 		return list.Orders, false, nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, timing.MySQLAfterGate)
+	defer cancel()
 	current, err := q.closedSale(ctx, slug, list.Phase, backend)
 	if err != nil {
 		return nil, false, err
 	}
 	orders, err = q.closedList(ctx, current, buyer)
 	return orders, true, err
+}
+
+func (q *Queries) listBatch(ctx context.Context, slug string, buyers []string) ([]gate.BuyerOrders, error) {
+	lists, err := q.gate.OrdersOfBuyers(ctx, slug, buyers, cached.ListedOrders)
+	damage := err
+	for i := range lists {
+		damage = cmp.Or(damage, lists[i].Damage)
+	}
+	q.gate.MarkDirtyIfDamaged(ctx, slug, damage)
+	return lists, err
 }
 
 // ordersPerPiece returns how many orders fit into PieceBytes, if the orders are as large as the given sample.

@@ -30,6 +30,7 @@ type Queries struct {
 	buyerReads           batch.Limiter // reading a buyer's orders in all sales
 	idFilters            *idFilters
 	polls                *batch.Batcher[sale.OrderID, pollResult]
+	lists                *batch.Batcher[string, gate.BuyerOrders]
 	watches              watches
 }
 
@@ -51,6 +52,7 @@ func New(p parts.Parts) *Queries {
 	// We read orders from Redis in batches. All of a door's long polls may read their orders at the same time, so the
 	// queue of unsent batches ("Waiting") must be long.
 	q.polls = batch.New(batch.Limits{Size: gate.MaxBatch, Waiting: 1000, Timeout: timing.GateCall}, q.pollBatch)
+	q.lists = batch.New(batch.Limits{Size: gate.MaxBatch / 4, Waiting: 1000, Timeout: timing.GateCall}, q.listBatch)
 	return q
 }
 
@@ -58,6 +60,7 @@ func New(p parts.Parts) *Queries {
 func (q *Queries) Wait() {
 	q.watches.running.Wait()
 	q.polls.Wait()
+	q.lists.Wait()
 	q.sales.checks.Wait()
 }
 
