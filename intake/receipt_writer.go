@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/sync/errgroup"
 
 	"doorbuster/internal/batch"
 	"doorbuster/internal/codec"
@@ -24,7 +23,8 @@ import (
 // argument contains the orders of the earlier write.
 //
 // Orders that arrive during the interval are written together. That is cheaper for MySQL, because many orders share one
-// commit, and the orders of one sale share a row. If there was no recent write, a new order is written immediately.
+// commit, and the orders of one sale share a row. The interval grows with the earlier write, because a large write
+// shows that many orders are arriving. So a caller who sends one order at a time never waits.
 func receiptInterval(orders []sale.Order) time.Duration {
 	const perOrder, maxForOrders = 80 * time.Microsecond, 8 * time.Millisecond
 	const perSale, maxForSales = 300 * time.Microsecond, 6 * time.Millisecond
@@ -32,12 +32,13 @@ func receiptInterval(orders []sale.Order) time.Duration {
 	for i := range orders {
 		sales[orders[i].ID.Sale()] = true
 	}
-	return min(time.Duration(len(orders)-1)*perOrder, maxForOrders) + min(time.Duration(len(sales)-1)*perSale, maxForSales)
+	forOrders := min(time.Duration(len(orders)-1)*perOrder, maxForOrders)
+	return forOrders + min(time.Duration(len(sales)-1)*perSale, maxForSales)
 }
 
-// maxEnqueueing limits the number of goroutines that are adding a task to the queue in Redis. Without the limit, these
-// goroutines would keep growing in number while Redis is slow.
-const maxEnqueueing = 32
+// taskInterval is the minimum time between two tasks that are not full. A task costs more than a small receipt does, so
+// the receipts that are written during this time share one task.
+const taskInterval = 16 * time.Millisecond
 
 // errNotDurable is returned when the gate has accepted an order, but the door cannot confirm that the order is on disk.
 // The order could be lost if both Redis and this door stopped, so the door asks the client to retry. The order still
@@ -55,10 +56,10 @@ type receiptWriter struct {
 	log        *slog.Logger
 	batchSizes prometheus.Observer
 
-	writes     *batch.Batcher[sale.Order, bool]
-	fsyncs     *batch.Batcher[sale.Order, struct{}]
-	enqueueing errgroup.Group
-	buffer     *receiptBuffer
+	writes *batch.Batcher[sale.Order, bool]
+	fsyncs *batch.Batcher[sale.Order, struct{}]
+	tasks  *batch.Batcher[codec.TaskReceipt, struct{}]
+	buffer *receiptBuffer
 }
 
 func newReceiptWriter(c Config) *receiptWriter {
@@ -75,7 +76,9 @@ func newReceiptWriter(c Config) *receiptWriter {
 	// Each batch waits until Redis syncs its append-only file, and that wait can take a second. So one batch must have
 	// room for all orders that arrive in one second.
 	w.fsyncs = batch.New(batch.Limits{Size: 50_000, Waiting: 2, Timeout: 2 * timing.RedisIO}, w.awaitFsync)
-	w.enqueueing.SetLimit(maxEnqueueing)
+	w.tasks = batch.New(batch.Limits{Size: command.MaxPerTransaction, Waiting: 256, Timeout: timing.GateCall}, w.enqueue)
+	w.tasks.Weigh = codec.TaskReceipt.Orders
+	w.tasks.Interval = func([]codec.TaskReceipt) time.Duration { return taskInterval }
 	return w
 }
 
@@ -163,26 +166,23 @@ func (w *receiptWriter) writeAndEnqueue(ctx context.Context, batches []receiptBa
 		return err
 	}
 	for _, rb := range batches {
-		w.enqueue(rb.task)
+		if err := w.tasks.Start("", rb.task.Receipts...).Refusal(); err != nil {
+			w.log.Warn(notEnqueued, "error", "the queue is too slow")
+		}
 	}
 	return nil
 }
 
-// enqueue adds the task to the queue in the background. A failure loses no order, because workers also search
+const notEnqueued = "cannot enqueue a task; the workers' recovery job will record its orders"
+
+// enqueue adds a task to the queue. No request waits for this. A failure loses no order, because workers also search
 // periodically for receipts that are not recorded yet.
-func (w *receiptWriter) enqueue(task codec.Task) {
-	const notEnqueued = "cannot enqueue a task; the workers' recovery job will record its orders"
-	started := w.enqueueing.TryGo(func() error {
-		ctx, cancel := context.WithTimeout(context.Background(), timing.GateCall)
-		defer cancel()
-		if err := w.queue.Enqueue(ctx, task); err != nil {
-			w.log.Warn(notEnqueued, "error", err)
-		}
-		return nil
-	})
-	if !started {
-		w.log.Warn(notEnqueued, "error", "the queue is too slow")
+func (w *receiptWriter) enqueue(ctx context.Context, _ string, receipts []codec.TaskReceipt) ([]struct{}, error) {
+	err := w.queue.Enqueue(ctx, codec.Task{Receipts: receipts})
+	if err != nil {
+		w.log.Warn(notEnqueued, "error", err)
 	}
+	return make([]struct{}, len(receipts)), err
 }
 
 // close waits for the running writes, and then writes the buffered receipts. It retries until ctx ends.
@@ -190,6 +190,6 @@ func (w *receiptWriter) close(ctx context.Context) error {
 	w.writes.Wait()
 	w.fsyncs.Wait()
 	err := w.buffer.flushBeforeStop(ctx)
-	_ = w.enqueueing.Wait() // the goroutines log their own errors and always return nil
+	w.tasks.Wait()
 	return err
 }

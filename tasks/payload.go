@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,13 +25,17 @@ func Describe(taskType string, payload []byte) string {
 	if err != nil {
 		return fmt.Sprintf("%d bytes that cannot be decoded: %v", len(payload), err)
 	}
-	var slugs, ids []string
-	for _, part := range task.Sales {
+	var slugs, receipts, ids []string
+	for _, part := range task.Receipts {
 		slugs = append(slugs, strconv.Quote(part.Slug))
+		receipts = append(receipts, strconv.Quote(part.ID))
 		for id := range part.IDs() {
 			ids = append(ids, strconv.Quote(string(id)))
 		}
 	}
-	return fmt.Sprintf(`{"orders": %d, "sales": [%s], "receipt": %q, "ids": [%s]}`,
-		len(ids), strings.Join(slugs, ", "), task.Receipt, strings.Join(ids, ", "))
+	distinct := func(list []string) string {
+		return strings.Join(slices.Compact(slices.Sorted(slices.Values(list))), ", ")
+	}
+	return fmt.Sprintf(`{"orders": %d, "sales": [%s], "receipts": [%s], "ids": [%s]}`,
+		len(ids), distinct(slugs), distinct(receipts), strings.Join(ids, ", "))
 }

@@ -33,7 +33,7 @@ func TestPausedFollowsTheInspector(t *testing.T) {
 
 func TestPendingKeyHasTheTasksThatTheInspectorCallsPending(t *testing.T) {
 	c := rig.NewStores(t).Connect()
-	rig.Check(t, c.Queue.Enqueue(t.Context(), codec.Task{Receipt: "r", Sales: []codec.TaskSale{{Slug: rig.Slug}}}))
+	rig.Check(t, c.Queue.Enqueue(t.Context(), codec.Task{Receipts: []codec.TaskReceipt{{Slug: rig.Slug, ID: "r"}}}))
 	pending := rig.Must(asynq.NewInspectorFromRedisClient(c.Redis).ListPendingTasks(c.Queue.Name))(t)
 	rig.Same(t, "ids", c.Redis.LRange(t.Context(), c.Queue.PendingKey(), 0, -1).Val(), []string{pending[0].ID})
 }

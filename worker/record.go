@@ -58,9 +58,9 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 		return fmt.Errorf("%w: %w", err, asynq.SkipRetry)
 	}
 
-	names := make([]ledger.ReceiptName, len(task.Sales))
-	for i, part := range task.Sales {
-		names[i] = ledger.ReceiptName{Sale: part.Slug, ID: task.Receipt}
+	names := make([]ledger.ReceiptName, len(task.Receipts))
+	for i, part := range task.Receipts {
+		names[i] = ledger.ReceiptName{Sale: part.Slug, ID: part.ID}
 	}
 	r.linger(task)
 	if err = r.Store.Commands.RecordReceipts(ctx, names); err != nil {
@@ -77,11 +77,12 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 // order is not delayed, unless this worker is already delaying a larger task.
 func (r *Recorder) linger(task codec.Task) {
 	const perOrder, maxForOrders, perSale = 500 * time.Microsecond, 30 * time.Millisecond, 3 * time.Millisecond
-	orders := 0
-	for _, part := range task.Sales {
+	orders, sales := 0, map[string]bool{}
+	for _, part := range task.Receipts {
+		sales[part.Slug] = true
 		orders += part.Orders()
 	}
-	wait := min(time.Duration(orders-1)*perOrder, maxForOrders) + time.Duration(len(task.Sales)-1)*perSale
+	wait := min(time.Duration(orders-1)*perOrder, maxForOrders) + time.Duration(len(sales)-1)*perSale
 	r.mu.Lock()
 	wait = max(min(wait, timing.Linger), time.Until(r.lingerUntil))
 	r.lingerUntil = time.Now().Add(wait)

@@ -88,6 +88,9 @@ func (b *Batcher[In, Out]) Start(key string, inputs ...In) Call[In, Out] {
 	return Call[In, Out]{batch: pending, from: offset, to: offset + len(inputs), err: err}
 }
 
+// Refusal returns [ErrFull] if there was no room for the call's inputs, and otherwise nil. It does not wait.
+func (c Call[In, Out]) Refusal() error { return c.err }
+
 // Wait returns the outputs for the call's inputs. Any number of goroutines may wait for one call. If ctx is cancelled,
 // Wait returns early, but the batch still runs for the other callers.
 func (c Call[In, Out]) Wait(ctx context.Context) ([]Out, error) {

@@ -116,7 +116,7 @@ func TestEveryFieldOfEveryRecordSurvivesARoundTrip(t *testing.T) {
 		orders[i].Payments = nil
 	}
 	checkFormat(t, orders, codec.AppendReceipt, codec.ReadReceipt)
-	task := codec.Task{Receipt: "r", Sales: []codec.TaskSale{codec.NewTaskSale(orders)}}
+	task := codec.Task{Receipts: []codec.TaskReceipt{codec.NewTaskReceipt("r", orders)}}
 	checkFormat(t, task, codec.AppendTask, codec.ReadTask)
 }
 

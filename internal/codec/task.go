@@ -7,35 +7,29 @@ import (
 	"doorbuster/sale"
 )
 
-// Task is a message that tells a worker about new receipts. It is sent through asynq, the task queue library. A door
-// can write the receipts of several sales in one SQL statement, with one receipt per sale. These receipts share one ID
-// and one task. The field Task.Receipt contains the ID.
-type Task struct {
-	Receipt string
-	Sales   []TaskSale
-}
+// Task is a message that tells a worker about new receipts. It is sent through asynq, the task queue library.
+type Task struct{ Receipts []TaskReceipt }
 
-// TaskSale describes one sale's receipt in a task.
-type TaskSale struct {
-	Slug string
+// TaskReceipt describes one receipt in a task.
+type TaskReceipt struct {
+	Slug, ID string
 	// Keys contains the keys of the receipt's orders, concatenated without a separator. A key is the part of an order
 	// ID after the dot. The keys are needed only for display in the web UI of asynq, the task queue library.
 	Keys string
 }
 
-// NewTaskSale describes one receipt for use in a worker's task. The result contains the sale's slug and the keys of the
-// receipt's orders. The given orders must all belong to one sale.
-func NewTaskSale(orders []sale.Order) TaskSale {
+// NewTaskReceipt describes the receipt that has the given ID and orders. The orders must all belong to one sale.
+func NewTaskReceipt(id string, orders []sale.Order) TaskReceipt {
 	var keys strings.Builder
 	keys.Grow(len(orders) * sale.KeyLength)
 	for i := range orders {
 		keys.WriteString(orders[i].ID.Key())
 	}
-	return TaskSale{Slug: orders[0].ID.Sale(), Keys: keys.String()}
+	return TaskReceipt{Slug: orders[0].ID.Sale(), ID: id, Keys: keys.String()}
 }
 
 // IDs yields the IDs of the orders in the receipt that s describes.
-func (s TaskSale) IDs() iter.Seq[sale.OrderID] {
+func (s TaskReceipt) IDs() iter.Seq[sale.OrderID] {
 	return func(yield func(sale.OrderID) bool) {
 		for keys := s.Keys; keys != "" && yield(sale.JoinOrderID(s.Slug, keys[:sale.KeyLength])); {
 			keys = keys[sale.KeyLength:]
@@ -44,18 +38,18 @@ func (s TaskSale) IDs() iter.Seq[sale.OrderID] {
 }
 
 // Orders returns the number of orders in the receipt that s describes.
-func (s TaskSale) Orders() int { return len(s.Keys) / sale.KeyLength }
+func (s TaskReceipt) Orders() int { return len(s.Keys) / sale.KeyLength }
 
 func taskFields(m *message, t *Task) {
-	text(m, 1, &t.Receipt)
-	list(m, 3, &t.Sales, taskSaleFields) // do not use tag 2: format version 2 used it for the orders
-	m.require(t.Receipt != "" && len(t.Sales) > 0)
+	list(m, 3, &t.Receipts, taskReceiptFields) // do not use the tags 1 and 2, which format version 2 used
+	m.require(len(t.Receipts) > 0)
 }
 
-func taskSaleFields(m *message, s *TaskSale) {
+func taskReceiptFields(m *message, s *TaskReceipt) {
 	text(m, 1, &s.Slug)
 	text(m, 2, &s.Keys)
-	m.require(sale.ValidSlug(s.Slug) && len(s.Keys)%sale.KeyLength == 0)
+	text(m, 3, &s.ID)
+	m.require(sale.ValidSlug(s.Slug) && s.ID != "" && len(s.Keys)%sale.KeyLength == 0)
 }
 
 // AppendTask appends the encoded payload of a task to b.

@@ -14,10 +14,10 @@ import (
 // worker to record those receipts. All of the receipts get the same new ID, which is a UUID that sorts by time.
 func NewReceipts(orders []sale.Order) (receipts []ledger.Receipt, task codec.Task) {
 	// NewV7 fails only if crypto/rand fails, and crypto/rand never returns an error.
-	task.Receipt = uuid.Must(uuid.NewV7()).String()
+	id := uuid.Must(uuid.NewV7()).String()
 	for _, ofSale := range sale.BySale(orders) {
-		receipts = append(receipts, ledger.NewReceipt(task.Receipt, ofSale))
-		task.Sales = append(task.Sales, codec.NewTaskSale(ofSale))
+		receipts = append(receipts, ledger.NewReceipt(id, ofSale))
+		task.Receipts = append(task.Receipts, codec.NewTaskReceipt(id, ofSale))
 	}
 	return receipts, task
 }
