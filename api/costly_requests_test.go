@@ -51,6 +51,27 @@ func TestALongListOfOrdersIsCompleteAndInOrder(t *testing.T) {
 	check(list)
 }
 
+func TestBuyersWhoListTheirOrdersTogetherGetOnlyTheirOwnOrders(t *testing.T) {
+	t.Parallel()
+	const buyers = 40
+	shop := rig.NewShop(t)
+	shop.Open(5000)
+	want := rig.AtOnce(buyers, func(buyer int) []sale.OrderID {
+		ids := []sale.OrderID{}
+		for range buyer % 4 {
+			ids = append(ids, shop.Buy(fmt.Sprint("buyer-", buyer)).ID)
+		}
+		return ids
+	})
+	replies := rig.AtOnce(5*buyers, func(i int) rig.Reply {
+		return shop.Buyer(fmt.Sprint("buyer-", i%buyers)).Get("/v1/sales/kicks/orders")
+	})
+	for i, reply := range replies {
+		got := wire.Each(rig.Decode[wire.Orders](reply).Orders, func(o wire.Order) sale.OrderID { return o.ID })
+		rig.Equal(t, "the buyer's orders", fmt.Sprint(got), fmt.Sprint(want[i%buyers]))
+	}
+}
+
 func TestALongListCountsAsManyRequestsForTheRateLimit(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, func(c *app.Config) { c.Door.BuyerRate = 1 })

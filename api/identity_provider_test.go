@@ -116,6 +116,37 @@ func TestARotatedKeyIsFetchedOnceForConcurrentRequests(t *testing.T) {
 	rig.Equal(t, "fetches are rate limited", idp.fetches.Load() <= mostFetches, true)
 }
 
+func TestAnAcceptedTokenStopsWorkingWhenItsKeyIsWithdrawn(t *testing.T) {
+	t.Parallel()
+	for _, nextID := range []string{"second", "first"} { // the provider may give the new key the old key's ID
+		idp := newProvider(t)
+		unpublished := idp.rotate("unpublished")(nil)
+		token := idp.rotate("first")(nil)
+		shop := rig.NewShop(t, idp.option)
+		for range 2 {
+			tryToken(t, shop, token).Is("order_not_found")
+		}
+		idp.rotate(nextID)
+		tryToken(t, shop, unpublished).Is("unauthenticated") // the unknown key ID makes the door fetch the keys
+		tryToken(t, shop, token).Is("unauthenticated")
+	}
+}
+
+func TestAnAcceptedTokenStillExpires(t *testing.T) {
+	t.Parallel()
+	const leeway = 5 * time.Second
+	idp := newProvider(t)
+	sign := idp.rotate("first")
+	shop := rig.NewShop(t, idp.option)
+	expiry := time.Now().Add(2 * time.Second)
+	token := sign(jwt.MapClaims{"exp": expiry.Unix()})
+	for range 2 {
+		tryToken(t, shop, token).Is("order_not_found")
+	}
+	time.Sleep(time.Until(expiry.Add(leeway)))
+	tryToken(t, shop, token).Is("unauthenticated").Says("expired")
+}
+
 func TestADoorStartsWhileItsIdentityProviderIsDown(t *testing.T) {
 	t.Parallel()
 	idp := newProvider(t)
@@ -240,6 +271,7 @@ func TestTheErrorForAClaimOfTheWrongTypeNamesTheClaim(t *testing.T) {
 	sign := idp.rotate("first")
 	shop := rig.NewShop(t, idp.option)
 	wrong := jwt.MapClaims{"sub": 38, "iss": 1, "aud": 2, "scope": true, "scp": 3, "exp": "noon", "nbf": "dawn"}
+	wrong["doorbuster_shop"] = "yes"
 	for name, value := range wrong {
 		tryToken(t, shop, sign(jwt.MapClaims{name: value})).Is("unauthenticated").Says("token's " + name + " must be")
 	}

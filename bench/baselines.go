@@ -81,32 +81,44 @@ func skipLocked(s *scenarioRun) (figures, error) {
 	if _, err := s.baseline(nil); err != nil {
 		return nil, err
 	}
-	best, orders := figures{}, int(1500*s.duration.Seconds())
-	for i, conns := range []int{8, 16, 32, 64} {
-		rows := make([]string, orders)
-		for n := range rows {
-			rows[n] = fmt.Sprintf("('%s', %d)", sku(0), n)
-		}
-		// A new table has no deleted rows from the previous try, which MySQL would have to skip.
-		for _, statement := range []string{`TRUNCATE units`, `INSERT INTO units VALUES ` + strings.Join(rows, ",")} {
-			if _, err := s.db.ExecContext(s.ctx, statement); err != nil {
-				return nil, err
-			}
-		}
-		url, err := s.startReference(fmt.Sprint("skip-locked:", conns))
+	best := figures{}
+	for _, conns := range []int{8, 16, 32, 64} {
+		perSecond, err := s.skipLockedRate(conns)
 		if err != nil {
 			return nil, err
 		}
-		r, err := countedLoad(url, orders).Run(s.ctx, accepted(hotOrdersAfter(i*orders)))
-		if err != nil {
-			return nil, err
-		}
-		if rate(orders, r.Elapsed) > best["rate"] {
-			best = figures{"rate": rate(orders, r.Elapsed), "connections": float64(conns)}
-		}
-		if err := errors.Join(s.await(orderRows, (i+1)*orders), s.await(`SELECT COUNT(*) FROM units`, 0)); err != nil {
-			return nil, err
+		if perSecond > best["rate"] {
+			best = figures{"rate": perSecond, "connections": float64(conns)}
 		}
 	}
 	return best, nil
+}
+
+// skipLockedRate starts with empty tables, so that MySQL has no deleted rows to skip. The first orders are not
+// measured, because they open the connections to MySQL.
+func (s *scenarioRun) skipLockedRate(conns int) (float64, error) {
+	const warmUp = 500
+	orders := int(2500 * s.duration.Seconds())
+	rows := make([]string, warmUp+orders)
+	for n := range rows {
+		rows[n] = fmt.Sprintf("('%s', %d)", sku(0), n)
+	}
+	addUnits := `INSERT INTO units VALUES ` + strings.Join(rows, ",")
+	for _, statement := range []string{`TRUNCATE orders`, `TRUNCATE units`, addUnits} {
+		if _, err := s.db.ExecContext(s.ctx, statement); err != nil {
+			return 0, err
+		}
+	}
+	url, err := s.startReference(fmt.Sprint("skip-locked:", conns))
+	if err != nil {
+		return 0, err
+	}
+	if _, err := countedLoad(url, warmUp).Run(s.ctx, accepted(hotOrder)); err != nil {
+		return 0, err
+	}
+	r, err := countedLoad(url, orders).Run(s.ctx, accepted(hotOrdersAfter(warmUp)))
+	if err != nil {
+		return 0, err
+	}
+	return rate(orders, r.Elapsed), errors.Join(s.await(orderRows, len(rows)), s.await(`SELECT COUNT(*) FROM units`, 0))
 }

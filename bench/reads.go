@@ -73,7 +73,7 @@ func preflights(s *scenarioRun) (figures, error) {
 
 // idle measures the CPU use of an idle worker. A webhook is configured, and the database contains 1,000 closed sales.
 func idle(s *scenarioRun) (figures, error) {
-	s.receiveEvents(func() {})
+	s.receiveEvents(func([]byte) {})
 	past := make([]wire.NewSale, 1000)
 	for i := range past {
 		past[i] = definition(i, items(1, 1))

@@ -37,7 +37,11 @@ func alsoOnOther(list []scenario) (both []scenario) {
 		other := scenario{name: otherPrefix + own.name, once: own.once}
 		other.run = func(s *scenarioRun) (figures, error) {
 			s.installation.Binary = s.other
-			return own.run(s)
+			result, err := own.run(s)
+			if s.door == nil || s.installation.Binary != s.other {
+				return nil, err // the scenario has measured a reference server or a release, not the other binary
+			}
+			return result, err
 		}
 		both = append(both, own, other)
 	}

@@ -74,7 +74,7 @@ func shopPages(s *scenarioRun) (figures, error) {
 		result := figures{}
 		for figure, path := range map[string]string{"page": "/s/" + slug(0), "token": "/token"} {
 			r, err := s.timedLoad(s.url).Run(s.ctx, func(v *crowd.Visitor, n int) error {
-				return want(v.GetWithCookie(path, cookies[n%len(cookies)]), crowd.OK)
+				return want(v.Get(path, "", "Cookie", cookies[n%len(cookies)]), crowd.OK)
 			})
 			if err != nil {
 				return nil, err

@@ -21,7 +21,7 @@ func reportRows() []reportRow {
 			label:  "For comparison: a simple server with one MySQL row per unit, and `SKIP LOCKED`",
 			figure: "skip-locked.rate", unit: "/s",
 		},
-		{label: "The number of MySQL connections with which that server was fastest", figure: "skip-locked.connections"},
+		{label: "The best number of MySQL connections for that server", figure: "skip-locked.connections"},
 		{label: "All orders are for the same item", figure: orders, unit: "/s", base: "skip-locked.rate", atLeast: 8},
 		{label: "For comparison: a simple server with one MySQL transaction per order", figure: direct, unit: "/s"},
 		{
@@ -108,9 +108,9 @@ func reportRows() []reportRow {
 		{label: "Polls of an order's status", figure: "polls.rate", unit: "/s", base: empty, atLeast: 0.9},
 		{label: "Requests for the sale's page", figure: "page.rate", unit: "/s", base: empty, atLeast: 0.95},
 		{label: "Polls by 5,000 buyers with HS256 tokens", figure: "hs256.rate", unit: "/s", base: "polls.rate"},
-		{label: "The same polls with ES256 tokens", figure: "es256.rate", unit: "/s", base: "hs256.rate", atLeast: 0.85},
-		{label: "The same polls with RS256 tokens", figure: "rs256.rate", unit: "/s", base: "hs256.rate", atLeast: 0.85},
-		{label: "The same buyers list their orders", figure: "lists.rate", unit: "/s", base: "hs256.rate", atLeast: 0.8},
+		{label: "Polls with ES256 tokens", figure: "es256.rate", unit: "/s", base: "hs256.rate", atLeast: 0.85},
+		{label: "Polls with RS256 tokens", figure: "rs256.rate", unit: "/s", base: "hs256.rate", atLeast: 0.85},
+		{label: "Buyers' lists of their orders", figure: "lists.rate", unit: "/s", base: "hs256.rate", atLeast: 0.8},
 		{label: "Requests to a webhook that takes 50 ms", figure: "webhook.rate", unit: "/s", atLeast: 18},
 		{
 			label:  "The time until 40,000 visitors of the kit have all seen their recorded orders",

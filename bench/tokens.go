@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -24,7 +25,8 @@ const issuer, audience = "https://login.example", "shop"
 // signTokens returns a token for the buyer of each of the first n orders, as an identity provider would sign it. Call
 // it before Doorbuster starts, because it makes the door trust the provider.
 func (s *scenarioRun) signTokens(method jwt.SigningMethod, n int) (tokens []string, err error) {
-	s.installation.Env = append(s.installation.Env, "DOORBUSTER_JWT_ISSUER="+issuer, "DOORBUSTER_JWT_AUDIENCE="+audience)
+	s.installation.Env = append(s.installation.Env,
+		"DOORBUSTER_JWT_ISSUER="+issuer, "DOORBUSTER_JWT_AUDIENCE="+audience)
 	var key crypto.PrivateKey = []byte(servers.JWTSecret)
 	if method != jwt.SigningMethodHS256 {
 		if key, err = s.publishKey(method); err != nil {
@@ -80,14 +82,13 @@ func byBuyers(
 		if err != nil {
 			return nil, err
 		}
-		// A fast door would otherwise reach the rate limit of these few buyers. The limit is still checked.
-		s.installation.Env = append(s.installation.Env, "DOORBUSTER_BUYER_RATE=100")
 		if err := s.fill(hotSale(), buyers); err != nil {
 			return nil, err
 		}
 		ids := orderIDs(buyers)
 		return s.rateAndCosts(s.timedLoad(s.door.DoorURL), func(v *crowd.Visitor, n int) error {
-			return want(request(v, ids[n%buyers], tokens[n%buyers]), crowd.OK)
+			id := ids[n%buyers]
+			return cmp.Or(want(request(v, id, tokens[n%buyers]), crowd.OK), want(v.Field("id"), id))
 		})
 	}
 }
@@ -95,5 +96,5 @@ func byBuyers(
 func ownOrder(v *crowd.Visitor, orderID, token string) string { return v.Poll(orderID, token, 0) }
 
 func ownList(v *crowd.Visitor, _, token string) string {
-	return v.Get("/v1/sales/drop-0/orders", token)
+	return v.Get("/v1/sales/drop-0/orders", token, "Content-Type", "application/json", "Idempotency-Key", "none")
 }

@@ -9,11 +9,13 @@ import (
 	"doorbuster/test/servers"
 )
 
-// receiveEvents gives Doorbuster a webhook that calls onRequest before each response. Call it before Doorbuster starts.
-func (s *scenarioRun) receiveEvents(onRequest func()) {
+// receiveEvents gives Doorbuster a webhook that calls onRequest with each request's body before it responds. Call it
+// before Doorbuster starts.
+func (s *scenarioRun) receiveEvents(onRequest func(body []byte)) {
 	url := s.serve(func(_ http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, r.Body) // the worker repeats a request that has failed
-		onRequest()
+		if body, err := io.ReadAll(r.Body); err == nil { // the worker repeats a request that has failed
+			onRequest(body)
+		}
 	})
 	s.installation.Env = append(s.installation.Env,
 		"DOORBUSTER_WEBHOOK_URL="+url, "DOORBUSTER_WEBHOOK_SECRET="+servers.WebhookSecret)
@@ -23,7 +25,7 @@ func (s *scenarioRun) receiveEvents(onRequest func()) {
 // waiting to keep the worker busy.
 func slowReceiver(s *scenarioRun) (figures, error) {
 	var requests atomic.Int64
-	s.receiveEvents(func() {
+	s.receiveEvents(func([]byte) {
 		time.Sleep(50 * time.Millisecond)
 		requests.Add(1)
 	})

@@ -76,7 +76,8 @@ func newReceiptWriter(c Config) *receiptWriter {
 	// Each batch waits until Redis syncs its append-only file, and that wait can take a second. So one batch must have
 	// room for all orders that arrive in one second.
 	w.fsyncs = batch.New(batch.Limits{Size: 50_000, Waiting: 2, Timeout: 2 * timing.RedisIO}, w.awaitFsync)
-	w.tasks = batch.New(batch.Limits{Size: command.MaxPerTransaction, Waiting: 256, Timeout: timing.GateCall}, w.enqueue)
+	taskLimits := batch.Limits{Size: command.MaxPerTransaction, Waiting: 256, Timeout: timing.GateCall}
+	w.tasks = batch.New(taskLimits, w.enqueue)
 	w.tasks.Weigh = codec.TaskReceipt.Orders
 	w.tasks.Interval = func([]codec.TaskReceipt) time.Duration { return taskInterval }
 	return w

@@ -168,6 +168,31 @@ func TestManyRequestsShareATaskAndManyTasksATransaction(t *testing.T) {
 	rig.Equal(t, "transactions", shop.Count(`SELECT COUNT(DISTINCT at) FROM journal WHERE seq > 1`), 1)
 }
 
+func TestOneTaskRecordsReceiptsFromSeveralWritesAndSales(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t, rig.NoWorker)
+	c := shop.Connect()
+	var task codec.Task
+	for _, slug := range []string{"boots", "hats"} {
+		shop.Open(5, rig.Named(slug))
+		for _, buyer := range []string{"ann", "bob"} {
+			shop.OrderFrom(slug, buyer).Is("202")
+		}
+	}
+	shop.Stop() // stopping the door waits until every task is enqueued
+	for _, pending := range rig.Must(asynq.NewInspectorFromRedisClient(c.Redis).ListPendingTasks(c.Queue.Name))(t) {
+		task.Receipts = append(task.Receipts, rig.Must(codec.ReadTask(pending.Payload))(t).Receipts...)
+	}
+	rig.Equal(t, "receipts in the tasks", len(task.Receipts), 4)
+
+	recorder := &worker.Recorder{Store: c.Store, Queue: c.Queue, Log: rig.Log(t)}
+	rig.Eventually(t, "the task succeeds", func() bool {
+		return recorder.ProcessTask(t.Context(), asynq.NewTask(tasks.RecordOrders, codec.AppendTask(nil, task))) == nil
+	})
+	rig.Equal(t, "receipts", shop.Count(`SELECT COUNT(*) FROM receipts`), 0)
+	rig.Equal(t, "orders", shop.Count(`SELECT COUNT(*) FROM orders`), 4)
+}
+
 func TestATaskOfALaterVersionIsLeftForALaterWorker(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)

@@ -19,7 +19,7 @@ import (
 func (a *admin) routeSaleList() {
 	op := rest.Operation("list-sales", "GET /v1/sales", "List the sales, newest first")
 	brief := rest.Param("query", "brief", false,
-		"If true, each sale is listed without its items or its count of 'queued' orders")
+		"If true, each sale is listed without its items, pools and gate, and with 'queued' set to 0")
 	brief.Schema = &huma.Schema{Type: huma.TypeBoolean}
 	op.Parameters = append(salelist.Parameters(), brief)
 	responses := map[int]string{http.StatusOK: "The sales"}

@@ -83,6 +83,7 @@ func whyMalformed(token string) string {
 		{name: "scp", form: list},
 		{name: "exp", form: seconds},
 		{name: "nbf", form: seconds},
+		{name: "doorbuster_shop", form: "true or false"},
 	} {
 		// Marshal cannot fail, because the value was just decoded from JSON.
 		alone, _ := json.Marshal(jwt.MapClaims{claim.name: all[claim.name]})

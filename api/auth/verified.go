@@ -4,19 +4,22 @@ import (
 	"crypto/sha256"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/hashicorp/golang-lru/v2/expirable"
 )
 
-// These two limits keep the cache below about 60 MB. With typical tokens, it needs about 25 MB.
 const (
+	// These two limits keep the cache below about 60 MB. With typical tokens, it needs about 30 MB.
 	maxVerified      = 100_000
-	maxVerifiedBytes = 400 // a token whose claims need more memory is verified each time
+	maxVerifiedBytes = 300 // a token whose claims need more memory is verified each time
+
+	// A token's claims are personal data, such as a phone number. So even a quiet door must forget them.
+	forgetVerifiedAfter = 10 * time.Minute
 )
 
 // verifiedTokens remembers the tokens that were valid, because a buyer sends the same token with many requests.
 // Checking a public-key signature costs several times as much as the rest of a request.
 type verifiedTokens struct {
-	byDigest *lru.Cache[digest, verifiedToken]
+	byDigest *expirable.LRU[digest, verifiedToken]
 }
 
 type digest = [sha256.Size]byte
@@ -28,8 +31,7 @@ type verifiedToken struct {
 }
 
 func newVerifiedTokens() verifiedTokens {
-	byDigest, _ := lru.New[digest, verifiedToken](maxVerified) // fails only if the size is not positive
-	return verifiedTokens{byDigest}
+	return verifiedTokens{expirable.NewLRU[digest, verifiedToken](maxVerified, nil, forgetVerifiedAfter)}
 }
 
 // The method "find" returns the caller of a token that has not expired, and that was checked with the current keys.

@@ -29,7 +29,7 @@ type commands struct {
 	Shop   shopCommand   `cmd:"" group:"Run" help:"Run Doorbuster's own shop, which shows the sales, signs buyers in, sends mails and takes payments with Stripe" set:"admin_listen="`
 
 	Sale  saleCommands  `cmd:"" group:"Operate" help:"Create, change, inspect and export sales"`
-	Order orderCommands `cmd:"" group:"Operate" help:"Show, find and cancel orders"`
+	Order orderCommands `cmd:"" group:"Operate" help:"List, find, change and cancel orders, and record their payments and refunds"`
 	Buyer buyerCommands `cmd:"" group:"Operate" help:"Block a buyer in all sales, or erase a buyer's personal data"`
 	Token tokenCommand  `cmd:"" group:"Operate" help:"Print a signed buyer token (JWT), so that you can try the API as that buyer"`
 

@@ -26,7 +26,7 @@ type saleCommands struct {
 	End      endCommand       `cmd:"" help:"End a sale now. Buyers can still pay for their unpaid orders"`
 	Erase    eraseSaleCommand `cmd:"" help:"Permanently remove the buyers' IDs, metadata and notes from a closed sale"`
 	Delete   deleteCommand    `cmd:"" help:"Delete a sale. This works only if the sale is closed, or if it has never had an order"`
-	Export   exportCommand    `cmd:"" help:"Save a sale's orders, order lines or payments as a CSV file"`
+	Export   exportCommand    `cmd:"" help:"Save a sale's orders, order lines, payments or shipments as a CSV file"`
 	Block    blockCommand     `cmd:"" help:"Block buyers in a sale, so that their new orders are refused"`
 	Unblock  unblockCommand   `cmd:"" help:"Unblock buyers in a sale, so that they can order again"`
 

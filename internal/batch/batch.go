@@ -168,13 +168,13 @@ func (b *Batcher[In, Out]) runQueue(key string) {
 	for b.keepQueueIfNotEmpty(key) {
 		release := b.slots.Take()
 		start := time.Now()
-		pending := b.dequeue(key)
+		pending, last := b.dequeue(key)
 		ctx, cancel := context.WithDeadline(context.Background(), pending.deadline)
 		pending.outputs, pending.err = b.run(ctx, key, pending.inputs)
 		cancel()
 		close(pending.done)
 		release()
-		if b.Interval != nil && pending.weight < b.limits.Size {
+		if b.Interval != nil && last && pending.weight < b.limits.Size {
 			time.Sleep(b.Interval(pending.inputs) - time.Since(start))
 		}
 	}
@@ -191,12 +191,14 @@ func (b *Batcher[In, Out]) keepQueueIfNotEmpty(key string) bool {
 	return len(b.queues[key]) > 0
 }
 
-func (b *Batcher[In, Out]) dequeue(key string) *batch[In, Out] {
+// dequeue removes the key's oldest batch from the queue. The result "last" is false if another batch is queued, which
+// means that the oldest batch had no room for a call.
+func (b *Batcher[In, Out]) dequeue(key string) (pending *batch[In, Out], last bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	queue := b.queues[key]
-	pending := queue[0]
+	pending = queue[0]
 	queue[0] = nil
 	b.queues[key] = queue[1:]
-	return pending
+	return pending, len(queue) == 1
 }

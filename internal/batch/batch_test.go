@@ -124,3 +124,23 @@ func TestAStuckKeyDelaysOtherKeysOnlyBriefly(t *testing.T) {
 		b.Wait()
 	})
 }
+
+func TestTheIntervalDelaysOnlyAfterABatchThatHadRoom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var sizes []int
+		b := doubler(batch.Limits{Size: 10, Waiting: 9, Timeout: time.Hour}, &sizes)
+		b.Weigh = func(n int) int { return n }
+		b.Interval = func([]int) time.Duration { return time.Minute }
+		start := time.Now()
+		var last batch.Call[int, int]
+		for range 4 {
+			last = b.Start("sale", 6) // two such inputs do not fit into one batch
+			synctest.Wait()
+		}
+		// The first batch was alone, so the interval follows it. Each of the other three batches takes one second.
+		if _, err := last.Wait(t.Context()); err != nil || time.Since(start) != time.Minute+3*time.Second {
+			t.Errorf("the batches took %v and returned %v, want 1m3s and no error", time.Since(start), err)
+		}
+		b.Wait()
+	})
+}

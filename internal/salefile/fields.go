@@ -134,7 +134,7 @@ func (f *fields) price(name string, n presence) int64 {
 	currency, minor := f.reader.Sale.Currency, name+"_minor"
 	switch {
 	case f.has(name) && f.has(minor):
-		f.reader.fault(f.line, "the item has both %s and %s; remove one of them", name, minor)
+		f.reader.fault(f.line, "both %s and %s are given; remove one of them", name, minor)
 		return 0
 	case f.has(minor):
 		return f.count(minor, n)

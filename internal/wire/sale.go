@@ -84,7 +84,7 @@ type Sale struct {
 	Queued              int64      `json:"queued" doc:"The number of orders that have been accepted and are not recorded in MySQL yet."`
 	OldestQueuedSeconds float64    `json:"oldest_queued_seconds"`
 	Decimals            int        `json:"currency_decimals" doc:"The number of decimal places of the currency. For example, with 2 decimal places, an amount of 12900 means 129.00."`
-	ShopPage            string     `json:"shop_page,omitzero" doc:"The address of the sale's page in the shop. Present only if the sale has the setting 'shop', and DOORBUSTER_SHOP_URL is set."`
+	ShopPage            string     `json:"shop_page,omitzero" doc:"The address of the sale's page in the shop. Present only if the sale has the setting 'shop', and DOORBUSTER_SHOP_URL is set. A list of sales does not have this field."`
 	Totals              Totals     `json:"totals"`
 	Draw                *DrawState `json:"draw,omitzero"`
 	Webhook             *Webhook   `json:"webhook,omitzero" doc:"How far the webhook is behind in this sale. A brief list of sales does not have this field."`

@@ -165,7 +165,7 @@ func (e ItemEdit) ChangeItem() (sale.ChangeItem, error) {
 //nolint:lll // a struct tag cannot be split over several lines
 type ItemChange struct {
 	Name          *string  `json:"name,omitzero"`
-	Price         *int64   `json:"price_minor,omitzero" doc:"The new unit price, in the currency's minor unit (such as cents). Existing orders keep their price."`
+	Price         *int64   `json:"price_minor,omitzero" doc:"The new unit price, in the currency's minor unit (such as cents). Orders that hold units keep their price. A waiting order gets the new price if the new price is lower."`
 	LimitPerBuyer *int64   `json:"limit_per_buyer,omitzero"`
 	Paused        *bool    `json:"paused,omitzero"`
 	Pools         []string `json:"pools,omitzero" doc:"The names of the pools (shared stocks) that the item belongs to. You can change this list only if the item has never had an order."`

@@ -116,7 +116,8 @@ func (n *Notifier) write(kind string, l *letter, o wire.Order, s *door.Sale) the
 		if s.Shop.Shipping > 0 {
 			shipping, total := t.Money(s.Shop.Shipping, o.Currency), t.Money(o.Total+s.Shop.Shipping, o.Currency)
 			m.Lines = append(m.Lines,
-				theme.Line{Name: t.Text("shipping"), Amount: shipping}, theme.Line{Name: t.Text("total"), Amount: total})
+				theme.Line{Name: t.Text("shipping"), Amount: shipping},
+				theme.Line{Name: t.Text("total"), Amount: total})
 		}
 	case "confirmed":
 		m.Lines = append(m.Lines, t.PaymentLines(o)...)

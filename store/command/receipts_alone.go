@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"doorbuster/internal/timing"
@@ -13,18 +14,23 @@ import (
 // transactions, and different sales are processed concurrently. If a sale's transactions fail or run for too long, the
 // function returns an error for that sale's receipts without waiting until they are recorded.
 func (r *Runner) recordEachAlone(ctx context.Context, names []ledger.ReceiptName) []error {
-	results := make([]chan error, len(names))
-	for i, name := range names {
-		results[i] = make(chan error, 1)
+	newest := map[string]string{} // the ID of each sale's newest receipt
+	for _, name := range names {
+		newest[name.Sale] = max(newest[name.Sale], name.ID)
+	}
+	results := map[string]func() error{}
+	for slug, id := range newest {
+		result := make(chan error, 1)
+		results[slug] = sync.OnceValue(func() error { return r.awaitUnlessBlocked(slug, result) })
 		r.recording.Go(func() {
 			// Every transaction has a timeout, so this goroutine ends even if nobody waits for its result.
-			_, err := r.recordThrough(ctx, name)
-			results[i] <- err
+			_, err := r.recordThrough(ctx, ledger.ReceiptName{Sale: slug, ID: id})
+			result <- err
 		})
 	}
 	failures := make([]error, len(names))
 	for i, name := range names {
-		failures[i] = r.awaitUnlessBlocked(name.Sale, results[i])
+		failures[i] = results[name.Sale]()
 	}
 	return failures
 }

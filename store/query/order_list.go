@@ -48,7 +48,7 @@ func (q *Queries) BuyerOrders(ctx context.Context, slug, buyer string, backend b
 	if err := q.CheckSale(ctx, slug); err != nil {
 		return nil, err
 	}
-	latest, closed, err := q.latestOrders(ctx, slug, buyer, backend)
+	latest, closed, err := q.latestOrders(ctx, slug, buyer, backend, deadline)
 	if err != nil || len(latest) < cached.ListedOrders {
 		return &OrderList{short: latest}, err
 	}
@@ -75,7 +75,7 @@ func (q *Queries) BuyerOrders(ctx context.Context, slug, buyer string, backend b
 // latestOrders returns up to [cached.ListedOrders] of a buyer's latest orders. The result "closed" is true if the
 // orders come from the ledger, because the sale is closed.
 func (q *Queries) latestOrders(
-	ctx context.Context, slug, buyer string, backend bool,
+	ctx context.Context, slug, buyer string, backend bool, deadline time.Time,
 ) (orders []sale.Order, closed bool, err error) {
 	list, err := q.lists.One(ctx, slug, buyer)
 	switch {
@@ -87,7 +87,7 @@ func (q *Queries) latestOrders(
 	case list.Phase == gate.Ready:
 		return list.Orders, false, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, timing.MySQLAfterGate)
+	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	current, err := q.closedSale(ctx, slug, list.Phase, backend)
 	if err != nil {

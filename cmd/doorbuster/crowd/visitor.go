@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -79,9 +80,18 @@ func (v *Visitor) Order(o Order) string {
 // Preflight sends the CORS preflight request that a browser sends before its first order. It returns an error
 // code, or the constant [OK] or [NoAnswer].
 func (v *Visitor) Preflight(slug string) string {
-	v.prepare(http.MethodOptions, "", "/v1/sales/", slug, "/orders")
-	v.request.Header.Set("Access-Control-Request-Method", http.MethodPost)
-	v.request.Header.Set("Access-Control-Request-Headers", "authorization,content-type,idempotency-key")
+	return v.preflight(http.MethodPost, "authorization,content-type,idempotency-key", "/v1/sales/", slug, "/orders")
+}
+
+// PreflightPoll is like [Visitor.Preflight], for a long poll. The ID may be followed by a query.
+func (v *Visitor) PreflightPoll(id string) string {
+	return v.preflight(http.MethodGet, "authorization,prefer", "/v1/orders/", id)
+}
+
+func (v *Visitor) preflight(method, headers string, path ...string) string {
+	v.prepare(http.MethodOptions, "", path...)
+	v.request.Header.Set("Access-Control-Request-Method", method)
+	v.request.Header.Set("Access-Control-Request-Headers", headers)
 	answer := v.send(Preflighting)
 	if answer == OK && len(v.response.Header.Peek("Access-Control-Allow-Origin")) == 0 {
 		return string(sale.Forbidden)
@@ -114,18 +124,14 @@ func (v *Visitor) Browse(slug string) string {
 	return v.send(Browsing)
 }
 
-// Get sends a GET request as a browser would, and so accepts a compressed response. It returns the door's error code,
-// or the constant [OK] or [NoAnswer].
-func (v *Visitor) Get(path, bearer string) string {
+// Get sends a GET request as a browser would, and so accepts a compressed response. Further headers are given as pairs
+// of a name and a value. Get returns the door's error code, or the constant [OK] or [NoAnswer].
+func (v *Visitor) Get(path, bearer string, headers ...string) string {
 	v.prepare(http.MethodGet, bearer, path)
 	v.request.Header.Set("Accept-Encoding", "gzip")
-	return v.send(Browsing)
-}
-
-// GetWithCookie is like [Visitor.Get], for a page that needs a cookie instead of a token.
-func (v *Visitor) GetWithCookie(path, cookie string) string {
-	v.prepare(http.MethodGet, "", path)
-	v.request.Header.Set("Cookie", cookie)
+	for header := range slices.Chunk(headers, 2) {
+		v.request.Header.Set(header[0], header[1])
+	}
 	return v.send(Browsing)
 }
 
