@@ -15,6 +15,7 @@ import (
 	"doorbuster/sale"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
+	"doorbuster/test/visitor"
 )
 
 // runScript runs a shell script in the repository's root, with the doorbuster binary on the PATH, and returns the
@@ -66,7 +67,7 @@ func pairsWonByBots(t *testing.T, output, slug string) (pairs int) {
 
 func TestTheDemoSellsOutAndTheSampleCommandsWork(t *testing.T) {
 	t.Parallel()
-	args := []string{"demo", "--listen=127.0.0.1:0", "--admin-listen=127.0.0.1:0"}
+	args := []string{"demo", "--listen=127.0.0.1:0", "--admin-listen=127.0.0.1:0", "--shop-listen=127.0.0.1:0"}
 	demo := rig.Must(servers.Start(t.TempDir(), nil, binary, args...))(t)
 	t.Cleanup(demo.Kill)
 	rig.Eventually(t, "the demo is ready", func() bool {
@@ -111,5 +112,43 @@ func TestTheDemoSellsOutAndTheSampleCommandsWork(t *testing.T) {
 	paid, output := nextObject(t, output)
 	rig.HasJSON(t, paid, `{"payment": {"status": "applied"}}`)
 	rig.Contains(t, output, "Takings           129.00 EUR")
+	buyInTheDemosShop(t, demo.Output())
 	rig.Check(t, demo.Stop())
+}
+
+// buyInTheDemosShop signs in, orders and pays, using only the pages whose addresses the demo has printed.
+func buyInTheDemosShop(t *testing.T, output string) {
+	find := func(pattern, text string) string {
+		t.Helper()
+		match := regexp.MustCompile(pattern).FindStringSubmatch(text)
+		if match == nil {
+			t.Fatalf("found no %s in:\n%s", pattern, text)
+		}
+		return match[1]
+	}
+	ctx := t.Context()
+	buyer := visitor.New(find(`(?i)shop\W+(http://[\d.:]+)`, output), "kim@example.com")
+	standIns := visitor.New(find(`(http://\S+)/inbox`, output), "")
+	awaitMail := func(subject string) (inbox string) {
+		rig.Eventually(t, "the inbox has the mail: "+subject, func() bool {
+			inbox = standIns.Get(ctx, "/inbox").Body
+			return strings.Contains(inbox, subject)
+		})
+		return inbox
+	}
+	asked := buyer.AskForCode(ctx, "/")
+	code := find(`(\d{6}) `+visitor.CodeSubject, awaitMail(visitor.CodeSubject))
+	rig.Equal(t, "the page after signing in", buyer.Post(ctx, asked.Location, "code", code).Location, "/")
+
+	door := rig.Caller{T: t, URL: find(`DOORBUSTER_URL=(\S+)`, output)}
+	door.Bearer = buyer.Get(ctx, "/token").Body
+	id := door.Order("kicks", "k", `{"sku": "size-42"}`).Is("202").Order().ID
+	door.Get("/v1/orders/"+string(id), "Prefer: wait=10").Has(`{"status": "unpaid"}`)
+	session, _ := buyer.Checkout(ctx, id)
+	rig.Contains(t, standIns.Get(ctx, "/pay/"+session).Body, "Pretend to pay")
+	paid := standIns.Post(ctx, "/pay/"+session, "card", "Kim's card", "name", "Kim", "street", "Hill Road 1",
+		"postal_code", "10115", "city", "Berlin", "country", "DE")
+	buyer.Get(ctx, strings.TrimPrefix(paid.Location, buyer.URL))
+	awaitMail("confirmed")
+	door.Get("/v1/orders/" + string(id)).Has(`{"status": "confirmed"}`)
 }

@@ -40,3 +40,11 @@ func TestManySalesAreManagedOnTheCommandLine(t *testing.T) {
 	term.run("sale show kicks", 0, "the receiver answered 400")
 	term.run("sale skip-event kicks", 0, "has skipped the event")
 }
+
+func TestTheShopsSettingsAreEditedOnTheCommandLine(t *testing.T) {
+	term := newTerminal(t)
+	term.Open(9, rig.InShop)
+	term.run(`sale edit kicks --shop {"ship_to":["FR"],"shipping_minor":700}`, 0)
+	term.Admin.Get("/v1/sales/kicks").Has(`{"shop": {"ship_to": ["FR"], "shipping_minor": 700}}`)
+	term.run("sale edit kicks --shop FR", exitUsage, "--shop must be JSON")
+}

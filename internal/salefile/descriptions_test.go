@@ -60,3 +60,24 @@ func TestAnItemFileCarriesPicturesRegularPricesAndMetadata(t *testing.T) {
 	bad := read(t, settings, "sku,price,stock,image_url\na,10,1,a.jpg")
 	rig.Contains(t, fmt.Sprint(bad.Faults), "line 2", "image_url must")
 }
+
+func TestASaleFileCarriesTheShopsSettings(t *testing.T) {
+	const items = "sku,price,stock\na,1,1"
+	for _, text := range []string{
+		"shop: {ship_to: [DE, AT], shipping: 4.95}",
+		"shop:\n  Ship to: de; at\n  shipping: 4,95",
+		"shop:\n  ship_to:\n    - de\n    - AT\n  shipping_minor: 495",
+	} {
+		got := read(t, settings+text, items)
+		rig.Same(t, "the faults of "+text, got.Faults, nil)
+		rig.HasJSON(t, rig.JSON(got.Sale.Shop), `{"ship_to": ["DE", "AT"], "shipping_minor": 495}`)
+	}
+	for text, cause := range map[string]string{
+		"shop: yes":                                "shop must contain",
+		"shop: {ship_to: [[DE]]}":                  "list of country codes",
+		"shop: {shipping: free}":                   "shipping",
+		"shop: {shipping: 1, shipping_minor: 100}": "both shipping and shipping_minor",
+	} {
+		rig.Contains(t, fmt.Sprint(read(t, settings+text, items).Faults), cause)
+	}
+}
