@@ -152,15 +152,17 @@ func (c *crowd) newRecounter() func(int) {
 
 // retry sends a request to randomly chosen doors until it gets a response other than 503.
 func (c *crowd) retry(send func(door *rig.Shop) rig.Reply) (reply rig.Reply, attempts int) {
-	rig.Within(c.t, 3*time.Minute, "a request has a definite answer", func() bool {
+	const limit = 3 * time.Minute
+	outcomes := map[string]int{}
+	for start := time.Now(); time.Since(start) < limit; time.Sleep(150 * time.Millisecond) {
 		attempts++
-		if attempts > 1 {
-			time.Sleep(100 * time.Millisecond)
+		reply = send(c.doors[rand.N(len(c.doors))].Shop)
+		if reply.Status != 0 && reply.Status != http.StatusServiceUnavailable {
+			return reply, attempts
 		}
-		door := c.doors[rand.N(len(c.doors))]
-		reply = send(door.Shop)
-		return reply.Status != 0 && reply.Status != http.StatusServiceUnavailable
-	})
+		outcomes[fmt.Sprint(reply.Status, " ", reply.Body[:min(len(reply.Body), 200)])]++
+	}
+	c.t.Fatalf("%s had no definite answer for %v: %v", reply.Route, limit, outcomes)
 	return reply, attempts
 }
 

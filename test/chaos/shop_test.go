@@ -76,8 +76,9 @@ func until(ctx context.Context, attempt func() bool) bool {
 // The method "start" holds one raffle after another, and injects the brand's own faults, until ctx ends.
 func (b *brand) start(ctx context.Context, s *stack, running *sync.WaitGroup) {
 	running.Go(func() {
-		next := time.Now()
-		for ; until(ctx, func() bool { return time.Now().After(next) }); next = time.Now().Add(12 * time.Second) {
+		// The raffles never close, so each raffle adds to the load. A long run therefore holds them less often.
+		next, pause := time.Now(), max(12*time.Second, time.Duration(*faults)*40*time.Millisecond, *minDuration/45)
+		for ; until(ctx, func() bool { return time.Now().After(next) }); next = time.Now().Add(pause) {
 			slug := fmt.Sprint("raffle-", len(b.slugs))
 			definition := rig.JSON(
 				rig.NewSale(4, rig.DrawIn(3*time.Second), rig.InShop, rig.Named(slug), func(n *wire.NewSale) {

@@ -36,14 +36,14 @@ func (c Caller) Do(route, body string, headers ...string) Reply {
 	}
 	response, err := httpClient.Do(request)
 	if err != nil {
-		return Reply{t: c.T, Body: err.Error()}
+		return Reply{t: c.T, Route: route, Body: err.Error()}
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	if err != nil {
-		return Reply{t: c.T, Body: err.Error()}
+		return Reply{t: c.T, Route: route, Body: err.Error()}
 	}
-	return Reply{t: c.T, Status: response.StatusCode, Header: response.Header, Body: string(text)}
+	return Reply{t: c.T, Route: route, Status: response.StatusCode, Header: response.Header, Body: string(text)}
 }
 
 // Get sends a GET request. A proxy may cache the sale page for one second. If the reply is such a cached copy, Get

@@ -14,6 +14,7 @@ import (
 // Reply is a complete HTTP response. If the request failed without a response, Status is 0 and Body is the error.
 type Reply struct {
 	t      testing.TB
+	Route  string // the request's method and path
 	Status int
 	Header http.Header
 	Body   string
