@@ -41,7 +41,8 @@ func realDrop(s *scenarioRun) (figures, error) {
 	if err := s.open(drop); err != nil {
 		return nil, err
 	}
-	k := &kitCrowd{url: s.door.DoorURL, tokens: tokens, price: drop.Items[0].Price, waiting: make(chan int, kitVisitors)}
+	k := &kitCrowd{url: s.door.DoorURL, tokens: tokens, price: drop.Items[0].Price}
+	k.waiting = make(chan int, kitVisitors)
 	ctx, stop := context.WithCancel(s.ctx)
 	var background errgroup.Group
 	background.Go(func() error { return k.keepSending(ctx, 64, 5_000_000, k.refreshPage(time.Now())) })
