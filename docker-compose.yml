@@ -54,7 +54,6 @@ services:
       DOORBUSTER_API_KEYS: ""
       DOORBUSTER_JWT_SECRET: ""
       DOORBUSTER_JWT_SECRETS: ""
-      DOORBUSTER_IDENTITY_SECRET: ""
 
   shop:
     <<: *doorbuster
