@@ -50,7 +50,7 @@ func costsTable(medians figures) string {
 	table.WriteString("| CPU time per request | Door | Worker | Redis | MySQL | Load generator |\n")
 	table.WriteString("|---|--:|--:|--:|--:|--:|\n")
 	for _, row := range rows {
-		if _, measured := medians[row.scenario+".rate"]; !measured {
+		if _, measured := medians[row.scenario+".cpu_door"]; !measured {
 			continue
 		}
 		table.WriteString("| " + row.label + " |")
