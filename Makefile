@@ -22,12 +22,13 @@ test:
 
 # test-engines runs the storage tests and the API tests on the other supported servers.
 # It does not use the race detector, because "make test" already does.
-ENGINE_PACKAGES := ./store/... ./api ./api/admin ./api/doctor ./intake ./worker ./shop ./test/upgrade
+# The slowest packages start first.
+ENGINE_PACKAGES := ./api ./test/upgrade ./shop ./worker ./api/admin ./store/... ./api/doctor ./intake
 ENGINE_TESTS := go run ./test/withservers $(GOTEST) -skip 'SlowClients|Console|TestStaff|TestSupportChanges|InABrowser' $(ENGINE_PACKAGES)
 test-engines:
 	go list -test -export $(ENGINE_PACKAGES) ./test/backup >/dev/null
-	DOORBUSTER_TEST_REDIS_SERVER=valkey-server DOORBUSTER_TEST_MYSQL_SERVER=mariadbd $(WITH) valkey mariadb -- $(ENGINE_TESTS) ./test/backup
-	$(WITH) redis-6.2 mysql-8.0 -- $(ENGINE_TESTS)
+	DOORBUSTER_TEST_REDIS_SERVER=valkey-server DOORBUSTER_TEST_MYSQL_SERVER=mariadbd $(WITH) valkey mariadb stripe-mock -- $(ENGINE_TESTS) ./test/backup
+	$(WITH) redis-6.2 mysql-8.0 stripe-mock -- $(ENGINE_TESTS)
 
 # Tests an upgrade: it replaces the processes of the last release while simulated buyers order.
 # The test builds the last release from the Git history.

@@ -118,5 +118,7 @@ func FastMySQLArgs() []string {
 		"--skip-log-bin",
 		"--innodb-doublewrite=0",
 		"--innodb-file-per-table=0",
+		"--performance-schema=0",
+		"--loose-innodb-log-writer-threads=0", // these threads spin, which wastes much time on a machine with few cores
 	}
 }
