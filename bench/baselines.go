@@ -82,7 +82,7 @@ func skipLocked(s *scenarioRun) (figures, error) {
 		return nil, err
 	}
 	best := figures{}
-	for _, conns := range []int{8, 16, 32, 64} {
+	for _, conns := range []int{16, 32, 64, 128} {
 		perSecond, err := s.skipLockedRate(conns)
 		if err != nil {
 			return nil, err
