@@ -56,7 +56,7 @@ func randomPools(t *rapid.T) sale.PoolNames {
 }
 
 func randomLines(t *rapid.T) (requestedLines sale.RequestedLines) {
-	for _, sku := range pick(t, "skus", "s", "s", "m", "sm", "ms", "l", "sml") {
+	for _, sku := range pick(t, "skus", "s", "sm", "s", "m", "ms", "l", "sml") {
 		quantity := pick[int64](t, "quantity", 1, 1, 2)
 		requestedLines = append(requestedLines, sale.RequestedLine{SKU: string(sku), Quantity: quantity})
 	}
@@ -110,13 +110,13 @@ func (l *fakeLedger) randomCommand(t *rapid.T) sale.Command {
 	record := sale.Record{Order: o}
 	rejection := sale.Record{Order: o, Rejected: true}
 	if len(l.orders) > 0 && pick(t, "known", true, true, false) {
-		o = l.orders[pick(t, "order", slices.Sorted(maps.Keys(l.orders))...)]
+		o = l.orders[pick(t, "order", l.likelyOrders()...)]
 	}
 	changeLines := sale.ChangeLines{ID: o.ID, Lines: randomLines(t), Version: max(2, o.Version)}
 	expire := sale.Expire{ID: o.ID}
 	// A command that is listed several times is picked more often.
 	return pick[sale.Command](t, "command",
-		record, record, record, record,
+		record, record, record, expire, record, record, expire,
 		rejection,
 		sale.Pay{ID: o.ID, Reference: reference},
 		sale.Pay{ID: o.ID, Reference: reference, Identification: card},
@@ -138,6 +138,18 @@ func (l *fakeLedger) randomCommand(t *rapid.T) sale.Command {
 		},
 		control,
 	)
+}
+
+// likelyOrders lists the IDs of all orders. An order that holds units is listed several times, because most random
+// orders fail, and few commands change a failed order.
+func (l *fakeLedger) likelyOrders() (ids []sale.OrderID) {
+	for _, id := range slices.Sorted(maps.Keys(l.orders)) {
+		ids = append(ids, id)
+		if o := l.orders[id]; o.Status.Holds() {
+			ids = append(ids, slices.Repeat([]sale.OrderID{id}, 2*len(o.Lines))...)
+		}
+	}
+	return ids
 }
 
 func TestRandomCommandsKeepStockLimitsAndMoneyCorrect(t *testing.T) {

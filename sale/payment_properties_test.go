@@ -89,7 +89,9 @@ func checkMoneyMoves(t *rapid.T, command sale.Command, before, after sale.Order)
 			want -= min(c.Discount, max(0, want))
 		}
 	case sale.Cancel:
-		want = 0
+		if after.Status == sale.Cancelled { // a refused cancellation must leave the balance unchanged
+			want = 0
+		}
 		var had, has sale.Totals
 		had.Count(before, 1)
 		has.Count(after, 1)
