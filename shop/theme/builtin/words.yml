@@ -142,7 +142,7 @@ mail_waiting_text: "If your items become available, we will reserve them and sen
 mail_waiting_button: "See your order"
 mail_won_subject: "You won! It is your turn to pay: {sale}"
 mail_won_heading: "You won the draw"
-mail_won_text: "We have reserved your order in {sale}. Please pay by {pay_by}. After that, your items go to the next person."
+mail_won_text: "We have reserved your order for “{sale}”. Please pay by {pay_by}. After that, your items go to the next person."
 mail_won_button: "Pay now"
 mail_turn_subject: "It is your turn to pay: {sale}"
 mail_turn_heading: "Your order is reserved"
