@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"time"
@@ -31,6 +32,9 @@ func (s *Stores) RedisLink() (*servers.Link, string) {
 }
 
 func (s *Stores) link(address string) *servers.Link {
+	relayCtx, stopRelay := context.WithCancel(context.WithoutCancel(s.t.Context()))
+	s.t.Cleanup(stopRelay)
+	address = Must(servers.Relay(relayCtx, address))(s.t)
 	link := Must(servers.NewLink(address))(s.t)
 	s.t.Cleanup(link.Cut)
 	return link
