@@ -2,10 +2,9 @@ WITH := scripts/with-tools
 # Most tests spend their time waiting for a server, so we run more tests at once than there are cores.
 # go vet is turned off here, because "make lint" runs it.
 GOTEST := go test -vet=off -count=1 -p 3 -parallel 6 -timeout 12m
-# The fault tests start first, because one of them takes two minutes.
-PACKAGES ?= ./test/faults ./...
+WITH_SERVERS := $(WITH) redis mysql mysql-client chromium jq openssl mailpit caddy stripe-mock -- go run ./test/withservers
 
-.PHONY: build demo test test-engines test-upgrade test-nginx test-varnish test-browsers chaos fuzz generate lint bench bench-long dist up down secrets
+.PHONY: build demo test test-without-race test-engines test-upgrade test-nginx test-varnish test-browsers chaos fuzz generate lint bench bench-long dist up down secrets
 
 build:
 	go build ./cmd/doorbuster
@@ -13,12 +12,28 @@ build:
 demo:
 	go run ./cmd/doorbuster demo
 
+# These tests are compiled without the race detector, which would make them about ten times slower:
+#   - The chaos test starts Doorbuster as separate processes, and those processes do have the race detector.
+#   - The memory tests and the tests of sale files measure memory, which the race detector distorts.
+#   - The package "sale" starts no goroutine.
+WITHOUT_RACE := ./test/chaos ./test/memory ./internal/salefile ./sale
+ifndef PACKAGES
+# The fault tests start first, because one of them takes two minutes.
+PACKAGES = ./test/faults $(filter-out $(WITHOUT_RACE),$(patsubst doorbuster/%,./%,$(shell go list ./...)))
+test: test-without-race
+endif
+
 # Runs all tests, on a Redis and a MySQL that are started for this run.
 # To run only some tests: make test PACKAGES='./api -run Limit'
 # All tests are compiled first. A compiler that ran during the tests would use so much CPU that Doorbuster could hit its timeouts.
 test:
-	go list -e -race -test -export $(filter ./%,$(PACKAGES)) >/dev/null
-	$(WITH) redis mysql mysql-client chromium jq openssl mailpit caddy stripe-mock -- go run ./test/withservers $(GOTEST) -race $(PACKAGES)
+	@go list -e -race -test -export $(filter ./%,$(PACKAGES)) >/dev/null
+	@$(WITH_SERVERS) $(GOTEST) -race $(PACKAGES)
+
+# The chaos test needs most of a small machine, so only one other package runs beside it.
+test-without-race:
+	go list -test -export $(WITHOUT_RACE) >/dev/null
+	$(WITH_SERVERS) $(GOTEST) -p 2 $(WITHOUT_RACE)
 
 # test-engines runs the storage tests and the API tests on the other supported servers.
 # It does not use the race detector, because "make test" already does.
@@ -55,7 +70,7 @@ FAULTS ?= 300
 FOR ?= 0s
 SEED ?= 0
 chaos:
-	$(WITH) redis mysql -- go run ./test/withservers go test -race -count=1 -timeout 0 -v ./test/chaos -faults $(FAULTS) -for $(FOR) -seed $(SEED)
+	$(WITH) redis mysql -- go run ./test/withservers go test -count=1 -timeout 0 -v ./test/chaos -faults $(FAULTS) -for $(FOR) -seed $(SEED)
 
 fuzz:
 	for target in sale:OrderID sale:Cursor internal/codec:Changes internal/codec:Receipt; do \

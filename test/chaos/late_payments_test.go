@@ -46,7 +46,7 @@ func (s *stack) raceTheBacklog() {
 	enough := s.clients.lateRefunds.Load() + 10
 	rig.Within(s.t, 2*time.Minute, "late payments compete with queued orders", func() bool {
 		s.pauseQueue(nil, nil)
-		return s.clients.lateRefunds.Load() >= enough
+		return s.clients.lateRefunds.Load() >= enough || s.t.Failed() // the buyers stop after a failure
 	})
 }
 

@@ -48,10 +48,13 @@ func (c *crowd) endAfterDraw(slug string) {
 	})
 	endsAt := wire.Time(time.Now().Add(10 * time.Second))
 	c.clients.noteEnd(slug, endsAt)
-	reply, _ := c.retry(func(door *rig.Shop) rig.Reply {
+	reply, attempts := c.retry(func(door *rig.Shop) rig.Reply {
 		return door.Admin.Do("PATCH /v1/sales/"+slug, rig.JSON(wire.SaleChange{EndsAt: &endsAt}))
 	})
-	reply.Is("200")
+	// An earlier attempt may have succeeded without a response. The sale can then close before the last attempt.
+	if attempts == 1 || reply.Outcome() != string(sale.SaleEnded) {
+		reply.Is("200")
+	}
 }
 
 // enter sends an order with random lines to the newest sale that has a waiting list.

@@ -116,6 +116,7 @@ func FastMySQLArgs() []string {
 	return []string{
 		"--innodb-flush-log-at-trx-commit=2",
 		"--skip-log-bin",
+		"--innodb-flush-method=nosync", // otherwise a busy disk can block MySQL for longer than a request may take
 		"--innodb-doublewrite=0",
 		"--innodb-file-per-table=0",
 		"--performance-schema=0",
