@@ -159,7 +159,7 @@ func (s *scenarioRun) timeOrdersAndFeed(result figures) error {
 				o := hotOrder(round*10_000_000 + n)
 				o.Sale = slug(i)
 				if i == 1 {
-					o.Fields = `"sku":"size-0","identities":{"phone":"+49` + o.Key + `","card":"fp_` + o.Key + `"}`
+					o = identified(o)
 				}
 				return o
 			})
@@ -198,10 +198,6 @@ func (s *scenarioRun) timeErasure(result figures) error {
 	)
 	result["erasure"] = time.Since(start).Seconds()
 	return cmp.Or(err, want(fmt.Sprint(erased.Orders), "1"))
-}
-
-func identityLimits() []wire.Limit {
-	return []wire.Limit{{By: "phone", Units: 1}, {By: "card", Units: 1}}
 }
 
 func seriesLimit() []wire.Limit {

@@ -17,6 +17,7 @@ func scenarios() []scenario {
 		{name: "sixteen", run: ordersOn(16)},
 		{name: "baskets", run: baskets},
 		{name: "metadata", run: withMetadata},
+		{name: "identities", run: withIdentities},
 		{name: "joining", run: joining},
 		{name: "tokens", run: withTokens},
 		{name: "items", run: spread(1, 5000)},

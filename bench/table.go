@@ -54,6 +54,10 @@ func reportRows() []reportRow {
 			label:  "Each order has 200 bytes of metadata",
 			figure: "metadata.rate", unit: "/s", base: orders, atLeast: 0.8,
 		},
+		{
+			label:  "Each order has a phone and a card, and the sale has a limit for each",
+			figure: "identities.rate", unit: "/s", base: orders, atLeast: 0.7,
+		},
 		{label: "Each order joins a waiting list", figure: "joining.rate", unit: "/s", base: orders, atLeast: 0.7},
 		{
 			label:  "Orders committed per second in a sale with 1,000,000 orders, just after a gate rebuild has ended",

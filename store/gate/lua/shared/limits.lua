@@ -33,9 +33,13 @@ local function parse_identities(limits, text)
   return identities, names
 end
 
--- Returns the text with the identities of a stored order, or '' if the order has none.
+-- Returns the text with the identities of a stored order, or '' if the order has none. The identities follow a '|' in
+-- the record's second line. Searching for plain text is much faster than matching a pattern.
 local function stored_identities(record)
-  return match(record, '^[^\n]*\n[^\n|]*|([^\n]*)') or ''
+  local line_start = string.find(record, '\n', 1, true)
+  local line_end = line_start and string.find(record, '\n', line_start + 1, true)
+  local bar = line_end and string.find(record, '|', line_start, true)
+  return bar and bar < line_end and string.sub(record, bar + 1, line_end - 1) or ''
 end
 
 -- Returns a table that maps each of the identities to its stored number of units.
