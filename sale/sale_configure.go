@@ -62,10 +62,10 @@ func (c Configure) apply(before Sale, now time.Time) (Settings, string) {
 	s := before.Settings
 	if c.DrawAt != nil && !c.DrawAt.IsZero() {
 		c.WaitingList = cmp.Or(c.WaitingList, new(true))
-		// If the new draw time is in the past, use the current time instead. Only orders that were created before the
-		// draw time take part in the draw. So a draw time in the past would exclude the most recent orders.
-		if c.DrawAt.Before(now) && !c.DrawAt.Equal(s.DrawAt) {
-			c.DrawAt = &now
+		// Only orders that were created before the draw time take part in the draw. So a draw time in the past would
+		// exclude the most recent orders. Use the next millisecond instead, because an order may be from this one.
+		if !c.DrawAt.After(now) && !c.DrawAt.Equal(s.DrawAt) {
+			c.DrawAt = new(now.Add(time.Millisecond))
 		}
 	}
 	if c.EarlyStartsAt != nil && c.EarlyStartsAt.IsZero() {

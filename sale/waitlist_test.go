@@ -203,6 +203,17 @@ func TestADueDrawCannotBeVoidedAndAVoidDrawCannotBeReopened(t *testing.T) {
 	}
 }
 
+func TestADrawThatIsMovedIntoThePastIncludesAnOrderFromTheSameMillisecond(t *testing.T) {
+	l := newLedger(1, 0, sale.Item{SKU: "a"})
+	l.do(sale.Configure{DrawAt: new(epoch().Add(time.Minute))})
+	entrant := l.do(joinedAtGate("ann", "1", "a", 1))[0].Order
+	l.now = entrant.CreatedAt
+	l.do(sale.Configure{DrawAt: new(epoch().Add(-time.Hour))})
+	if wait := l.sale.DrawAt.Sub(entrant.CreatedAt); wait != time.Millisecond {
+		t.Errorf("the draw is %v after the order", wait)
+	}
+}
+
 func TestAnOrderThatFitsIsNotRefusedByAFullWaitingList(t *testing.T) {
 	l := newLedger(0, 60, sale.Item{SKU: "a", Stock: 1}, sale.Item{SKU: "b", Stock: 1}, sale.Item{SKU: "gone"})
 	l.do(sale.Configure{WaitingList: new(true)})
