@@ -81,6 +81,9 @@ func TestStaffPostponeASaleWithAllOfItsTimesAndPublishIt(t *testing.T) {
 	d.open("#/sales/kicks/publish", `<doorbuster-sale sale="kicks"`)
 	rig.Contains(t, d.Text("main"), "Announce before the draw", "/draws/kicks?commitment="+created.Draw.Commitment)
 	d.checkLayout("publish")
+
+	shop.Open(5, rig.Named("raffle"), rig.InShop)
+	d.open("#/sales/raffle/publish", "DOORBUSTER_SHOP_URL is not set")
 }
 
 func TestStaffCreateASaleFromExactlyWhatThePreviewShows(t *testing.T) {

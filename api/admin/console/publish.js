@@ -26,7 +26,7 @@ export async function publishView(slug, doorUrl) {
       pane,
       el("h1", {}, "Publish ", link(sale.title, "sales", slug)),
       doorUrl ? "" : el("p", { className: "warning" }, placeholder),
-      sale.shop_page ? linkSection(sale.shop_page) : embedSection(sale, door),
+      sale.shop ? linkSection(sale.shop_page) : embedSection(sale, door),
       ...drawSections(sale, door),
     );
   }
@@ -54,8 +54,14 @@ function copyableSection(title, advice, lines) {
   return section(title, muted(advice, "p"), text, actionButton("copy", "Copy", title));
 }
 
-/** @param {string} page */
+export function missingShopWarning() {
+  const warning = "This sale is sold in the shop, but DOORBUSTER_SHOP_URL is not set on this server.";
+  return el("p", { className: "warning" }, warning);
+}
+
+/** @param {string | undefined} page */
 function linkSection(page) {
+  if (!page) return missingShopWarning();
   return copyableSection("Link to the sale", "This is the sale's page in the shop. Link to it from your site.", [page]);
 }
 

@@ -7,6 +7,7 @@ import { askToCancelMany } from "./cancellations.js";
 import { historyTable } from "./change-log.js";
 import { actionButton, buttonLink, el, link, muted, row, section, statCards, updateChildren } from "./dom.js";
 import { LABELS, formatCount, formatMoney, formatTime } from "./format.js";
+import { missingShopWarning } from "./publish.js";
 import { saleActions } from "./sale-actions.js";
 import { stateBadges } from "./sale-list.js";
 import { formatSetting } from "./settings-fields.js";
@@ -155,8 +156,7 @@ function saleHeading(sale, isOperator) {
 /** @param {Sale} sale */
 function shopPageLink({ shop, shop_page: page }) {
   if (page) return el("p", {}, "Page in the shop: ", el("a", { href: page, target: "_blank" }, page));
-  const warning = "This sale is sold in the shop, but DOORBUSTER_SHOP_URL is not set on this server.";
-  return shop ? el("p", { className: "warning" }, warning) : "";
+  return shop ? missingShopWarning() : "";
 }
 
 /** @param {Sale} sale */
