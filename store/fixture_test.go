@@ -23,7 +23,7 @@ type fixture struct {
 func newFixture(t *testing.T, stock int64, changes ...func(*wire.NewSale)) fixture {
 	t.Helper()
 	t.Parallel()
-	return fixtureOn(t, rig.NewStores(t), stock, changes...)
+	return fixtureOn(t, rig.UnusedStores(t), stock, changes...)
 }
 
 func fixtureOn(t *testing.T, stores *rig.Stores, stock int64, changes ...func(*wire.NewSale)) fixture {

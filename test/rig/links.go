@@ -60,7 +60,7 @@ func (s *Stores) LimitedUser() {
 	config.User = config.DBName
 	config.Passwd = "secret"
 	user := config.User + "@'127.0.0.1'"
-	s.Exec(`CREATE USER ` + user + ` IDENTIFIED BY 'secret'`)
+	s.Exec(`CREATE USER IF NOT EXISTS ` + user + ` IDENTIFIED BY 'secret'`)
 	s.Exec(`GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, INDEX ON ` + config.DBName + `.* TO ` + user)
 	s.MySQLDSN = config.FormatDSN()
 }

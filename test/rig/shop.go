@@ -28,10 +28,10 @@ type Option func(*app.Config)
 // NoWorker starts a shop without a worker, so that orders stay queued.
 func NoWorker(c *app.Config) { c.Worker = nil }
 
-// NewShop starts a door, an admin listener and a worker, with a new empty database.
+// NewShop starts a door, an admin listener and a worker, with a database that has no sales.
 func NewShop(t testing.TB, options ...Option) *Shop {
 	t.Helper()
-	return NewStores(t).Start(options...)
+	return UnusedStores(t).Start(options...)
 }
 
 // Start starts a door, an admin listener and a worker inside the test's process.
