@@ -1,7 +1,7 @@
 WITH := scripts/with-tools
 # Most tests spend their time waiting for a server, so we run more tests at once than there are cores.
 # go vet is turned off here, because "make lint" runs it.
-GOTEST := go test -vet=off -count=1 -p 3 -parallel 6 -timeout 12m
+GOTEST := go test -vet=off -count=1 -p 3 -parallel 4 -timeout 12m
 WITH_SERVERS := $(WITH) redis mysql mysql-client chromium jq openssl mailpit caddy stripe-mock -- go run ./test/withservers
 
 .PHONY: build demo test test-without-race test-engines test-upgrade test-nginx test-varnish test-browsers chaos fuzz generate lint bench bench-long dist up down secrets
@@ -17,9 +17,12 @@ demo:
 #   - The memory tests and the tests of sale files measure memory, which the race detector distorts.
 #   - The package "sale" starts no goroutine.
 WITHOUT_RACE := ./test/chaos ./test/memory ./internal/salefile ./sale
+# These tests start Chromium, which raises its own priority and can then starve the processes of other tests.
+WITH_BROWSER := ./api/admin ./api/kit ./test/e2e
 ifndef PACKAGES
-# The fault tests start first, because one of them takes two minutes.
-PACKAGES = ./test/faults $(filter-out $(WITHOUT_RACE),$(patsubst doorbuster/%,./%,$(shell go list ./...)))
+ALL_PACKAGES = $(patsubst doorbuster/%,./%,$(shell go list ./...))
+# The fault tests check time limits and take two minutes. So they start first, and the tests with a browser start last.
+PACKAGES = ./test/faults $(filter-out $(WITHOUT_RACE) $(WITH_BROWSER),$(ALL_PACKAGES)) $(WITH_BROWSER)
 test: test-without-race
 endif
 
