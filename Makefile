@@ -42,7 +42,7 @@ test-without-race:
 # It does not use the race detector, because "make test" already does.
 # The slowest packages start first.
 ENGINE_PACKAGES := ./api ./test/upgrade ./shop ./worker ./api/admin ./store/... ./api/doctor ./intake
-ENGINE_TESTS := go run ./test/withservers $(GOTEST) -skip 'SlowClients|Console|TestStaff|TestSupportChanges|InABrowser' $(ENGINE_PACKAGES)
+ENGINE_TESTS := go run ./test/withservers $(GOTEST) -parallel 6 -skip 'SlowClients|Console|TestStaff|TestSupportChanges|InABrowser' $(ENGINE_PACKAGES)
 test-engines:
 	go list -test -export $(ENGINE_PACKAGES) ./test/backup >/dev/null
 	DOORBUSTER_TEST_REDIS_SERVER=valkey-server DOORBUSTER_TEST_MYSQL_SERVER=mariadbd $(WITH) valkey mariadb stripe-mock -- $(ENGINE_TESTS) ./test/backup
