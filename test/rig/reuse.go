@@ -11,7 +11,6 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/jmoiron/sqlx"
 
-	"doorbuster/cmd/doorbuster/app"
 	"doorbuster/store"
 )
 
@@ -32,9 +31,7 @@ func UnusedStores(t testing.TB) *Stores {
 	var s *Stores
 	template, dsn := takeFinished(t)
 	if dsn != "" && reset(t, dsn, template) {
-		redisURL := os.Getenv("DOORBUSTER_TEST_REDIS_URL")
-		s = &Stores{t: t, Stores: app.Stores{MySQLDSN: dsn, RedisURL: redisURL, RedisMode: store.Single}}
-		s.connect(Must(sqlx.Open("mysql", dsn))(t))
+		s = storesAt(t, dsn, os.Getenv("DOORBUSTER_TEST_REDIS_URL"), store.Single)
 	} else {
 		s = NewStores(t)
 	}

@@ -60,9 +60,14 @@ func NewStores(t testing.TB) *Stores {
 // StoresOn returns Stores that use the given Redis and a new database on the given MySQL server.
 func StoresOn(t testing.TB, serverDSN, redisURL string, mode store.RedisMode) *Stores {
 	t.Helper()
-	s := &Stores{t: t, Stores: app.Stores{RedisURL: redisURL, RedisMode: mode}}
-	s.MySQLDSN = Must(servers.NewDatabase(t.Context(), serverDSN))(t)
-	s.connect(Must(sqlx.Open("mysql", s.MySQLDSN))(t))
+	return storesAt(t, Must(servers.NewDatabase(t.Context(), serverDSN))(t), redisURL, mode)
+}
+
+// storesAt returns Stores that use the given Redis and an existing MySQL database.
+func storesAt(t testing.TB, dsn, redisURL string, mode store.RedisMode) *Stores {
+	t.Helper()
+	s := &Stores{t: t, Stores: app.Stores{MySQLDSN: dsn, RedisURL: redisURL, RedisMode: mode}}
+	s.connect(Must(sqlx.Open("mysql", dsn))(t))
 	return s
 }
 
