@@ -31,7 +31,11 @@ type model struct {
 	// The field "overbooked" turns off the check that every accepted order keeps its units. It is set after two events
 	// that can leave an accepted order without enough stock, or over a limit. One event is a change to an item or a
 	// limit. The other is that the ledger records an order that the gate does not know.
-	overbooked    bool
+	overbooked bool
+	// A payment that arrives in time takes no escrow. If it brings an identity that a queued order also has, that
+	// queued order may fail with the reason limit_reached. The field "sharesPaidIdentity" contains those queued orders.
+	sharesPaidIdentity map[sale.OrderID]bool
+
 	lastJoined    int64
 	lastForgotten time.Time // the creation time of the last order that the gate accepted and then lost
 }
@@ -45,7 +49,8 @@ func newModel(t *rapid.T, g *gate.Gate, create sale.Create) *model {
 		queued:  map[sale.OrderID]sale.Order{},
 		blocked: map[string]bool{},
 
-		lastForgotten: sale.Instant(time.Now().Add(-time.Minute)),
+		sharesPaidIdentity: map[sale.OrderID]bool{},
+		lastForgotten:      sale.Instant(time.Now().Add(-time.Minute)),
 	}
 	m.decide(create)
 	m.check(g.OpenNew(t.Context(), m.slug(), m.journal[0]))
@@ -80,7 +85,7 @@ func byID(a, b sale.Order) int { return cmp.Compare(a.ID, b.ID) }
 // decide runs commands through the business rules in package sale, and applies the resulting journal entry to the gate.
 func (m *model) decide(commands ...sale.Command) (last sale.Result) {
 	m.set.Heartbeat = sale.Heartbeat{At: m.now}
-	before := m.set.Sale
+	before, previous := m.set.Sale, maps.Clone(m.set.Orders)
 	last = m.set.Decide(m.now, commands)[len(commands)-1]
 	if len(m.set.Changes) == 0 {
 		return last
@@ -88,6 +93,8 @@ func (m *model) decide(commands ...sale.Command) (last sale.Result) {
 	for _, c := range m.set.Changes {
 		m.checkAcceptedOrderKeepsUnits(c, before)
 		delete(m.queued, c.Order.ID)
+		m.notePaidIdentities(previous[c.Order.ID], c.Order)
+		previous[c.Order.ID] = c.Order
 		if c.Buyer != "" {
 			m.blocked[c.Buyer] = c.Kind == sale.BuyerBlocked
 		}
@@ -109,8 +116,27 @@ func (m *model) checkAcceptedOrderKeepsUnits(c sale.Change, before sale.Sale) {
 	isNew := c.Order.Version == 2
 	limitChanged := c.Kind == sale.ItemChanged || m.set.Sale.LimitPerBuyer != before.LimitPerBuyer && before.Slug != ""
 	m.overbooked = m.overbooked || limitChanged || isNew && !wasQueued
-	if wasQueued && accepted.Joined == 0 && !c.Order.Status.Holds() && !m.overbooked {
+	mayFail := m.overbooked || m.sharesPaidIdentity[c.Order.ID] && c.Order.Reason == sale.LimitReached
+	if wasQueued && accepted.Joined == 0 && !c.Order.Status.Holds() && !mayFail {
 		m.t.Fatalf("an accepted order lost its units: %+v became %+v", accepted, c.Order)
+	}
+}
+
+// notePaidIdentities fills the field sharesPaidIdentity after a change to an order. It ignores a late payment, because
+// a late payment takes an escrow, and so must never make an accepted order fail.
+func (m *model) notePaidIdentities(before, after sale.Order) {
+	if !before.Status.Holds() {
+		return
+	}
+	has := func(o sale.Order, identity string) bool {
+		return slices.Contains(slices.Collect(o.Identities.All()), identity)
+	}
+	for identity := range after.Identities.All() {
+		for id, queued := range m.queued {
+			if !has(before, identity) && has(queued, identity) {
+				m.sharesPaidIdentity[id] = true
+			}
+		}
 	}
 }
 
