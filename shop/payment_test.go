@@ -170,10 +170,13 @@ func TestAChangedOrderGetsARefundOrASecondCheckout(t *testing.T) {
 		f.Act(o.ID, "change", fmt.Sprintf(`{"lines": [{"sku": %q}], "version": %d}`, sku, version)).
 			Is("200")
 	}
+	ann := f.signIn(o.Buyer)
 	change("cap")
 	f.awaitRefunded(o, session, 2000)
+	rig.Contains(t, ann.get("/orders/"+string(o.ID)).Body, "Shipping</dt><dd>€4.95")
 	change("boot")
-	topUp := f.Stripe.Session(f.signIn(o.Buyer).pay(o, "ann's card"))
+	rig.Contains(t, ann.get("/orders/"+string(o.ID)).Body, "Shipping</dt><dd>€4.95", "Left to pay")
+	topUp := f.Stripe.Session(ann.pay(o, "ann's card"))
 	rig.Equal(t, "the second amount", topUp.Amount, 1000)
 	f.Poll(o.ID).Has(`{"status": "confirmed", "balance_minor": 0, "metadata": {"ship_line1": "Road 1"}}`)
 }
@@ -184,6 +187,8 @@ func TestRefundsInStripesDashboardAreRecordedAndAFullRefundCancelsTheOrder(t *te
 	f.Stripe.RefundInDashboard(session, 495)
 	f.awaitRefunded(o, session, 495)
 	f.Poll(o.ID).Has(`{"status": "confirmed"}`)
+	rig.Contains(t, f.signIn(o.Buyer).get("/orders/"+string(o.ID)).Body,
+		"Shipping</dt><dd>€4.95", "Paid in total</dt><dd>€104.95", "Refunded</dt><dd>€4.95")
 
 	f.sendNotices()
 	f.Stripe.RefundInDashboard(session, 10000)

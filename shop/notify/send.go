@@ -120,7 +120,7 @@ func (n *Notifier) write(kind string, l *letter, o wire.Order, s *door.Sale) the
 				theme.Line{Name: t.Text("total"), Amount: total})
 		}
 	case "confirmed":
-		m.Lines = append(m.Lines, t.PaymentLines(o)...)
+		m.Lines = append(m.Lines, t.PaymentLines(o, s.Shop.Shipping)...)
 		m.Address = door.ShippingAddress(o)
 	case "refunded":
 		if why := t.RefundReason(l.payment(o)); why != "" {

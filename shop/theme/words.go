@@ -88,8 +88,9 @@ func (w *Words) OrderLine(itemName string, line wire.Line, code string) Line {
 	return Line{Name: fmt.Sprintf("%d × %s", line.Quantity, itemName), Amount: w.Money(line.Quantity*line.Price, code)}
 }
 
-// PaymentLines describes what the buyer has paid for an order, and how much of that goes back.
-func (w *Words) PaymentLines(o wire.Order) (lines []Line) {
+// PaymentLines describes what the buyer has paid for an order, and how much of that goes back. The argument
+// saleShipping is the sale's present shipping cost.
+func (w *Words) PaymentLines(o wire.Order, saleShipping int64) (lines []Line) {
 	var paid, due, refunded, unusedDue, unusedRefunded int64
 	for _, p := range o.Payments {
 		if p.Reason != "" && (o.Status == sale.Unpaid || o.Status == sale.Confirmed) {
@@ -98,10 +99,7 @@ func (w *Words) PaymentLines(o wire.Order) (lines []Line) {
 			paid, due, refunded = paid+p.Amount, due+p.Due, refunded+p.Refunded
 		}
 	}
-	var shipping int64 // the order does not know the shipping cost, but the buyer has paid that cost beyond the total
-	if o.Status == sale.Confirmed {
-		shipping = paid - refunded - due - o.Total
-	}
+	shipping := paidShipping(o, paid, refunded, saleShipping)
 	for _, sum := range []struct {
 		name   string
 		amount int64
@@ -114,6 +112,23 @@ func (w *Words) PaymentLines(o wire.Order) (lines []Line) {
 		}
 	}
 	return lines
+}
+
+// paidShipping returns the shipping cost that the buyer has paid for a confirmed order, or 0 if that cost is unknown.
+// The order does not store the shipping cost, but the buyer has paid that cost beyond the order's total.
+func paidShipping(o wire.Order, paid, refunded, saleShipping int64) int64 {
+	beyondTotal := paid + o.Balance - o.Total
+	switch {
+	case o.Status != sale.Confirmed:
+		return 0
+	case refunded == 0:
+		return beyondTotal
+	case beyondTotal-refunded <= saleShipping && saleShipping <= beyondTotal:
+		// The amount beyond the total also contains each price difference that was refunded. The order does not say
+		// which refunds those were. So use the sale's shipping cost, which fits the amounts.
+		return saleShipping
+	}
+	return 0
 }
 
 // RefundReason says why an order could not use a payment. It returns "" if the order has used the payment.

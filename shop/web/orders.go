@@ -39,7 +39,7 @@ func (s *site) viewOf(o wire.Order, of *door.Sale) orderView {
 	for _, line := range o.Lines {
 		v.Items = append(v.Items, t.OrderLine(of.ItemName(line.SKU), line, o.Currency))
 	}
-	v.Costs = t.PaymentLines(o)
+	v.Costs = t.PaymentLines(o, of.Shop.Shipping)
 	for _, p := range o.Payments {
 		isOver := p.Reason == v.State || o.Status == sale.Confirmed && p.Due == 0
 		if why := t.RefundReason(p); why != "" && !isOver && !slices.Contains(v.Notices, why) {
