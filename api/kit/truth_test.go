@@ -184,6 +184,10 @@ func TestEachVisitorSeesTheirOwnStart(t *testing.T) {
 	s.checkState("sign-in", "Please sign in")
 	rig.Equal(t, "the link", s.control("Sign in", "e.href"), s.address+"/login?next="+url.QueryEscape(s.address+"/"))
 	rig.Equal(t, "the state", s.Eval(element+`.dataset.state`), "signedOut")
+
+	s.Change(`{"starts_at": "2020-01-02T00:00:00Z", "ends_at": "2020-01-03T00:00:00Z"}`).Is("200")
+	s.shows("The sale has ended", "Sign in")
+	s.hides("take part")
 }
 
 func TestTheButtonOpensByTheDoorsClockAndNotByTheDateHeader(t *testing.T) {

@@ -293,7 +293,8 @@ class SaleElement extends Base {
  */
 function statusKeys({ purchase: { tokenProblem }, phase }) {
   const ofSale = !phase.until ? phase.name : phase.name === "membersOnly" && phase.open ? "earlyAccess" : "";
-  const ofBuyer = tokenProblem === "unauthenticated" ? "signIn" : (tokenProblem ?? "");
+  const invitation = phase.name === "ended" ? "" : "signIn";
+  const ofBuyer = tokenProblem === "unauthenticated" ? invitation : (tokenProblem ?? "");
   return [ofSale, ofBuyer].filter(Boolean);
 }
 
