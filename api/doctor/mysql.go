@@ -108,7 +108,7 @@ func (c *checker) checkVariables(s ledger.Server) {
 		detail: fmt.Sprintf("max_connections is %d, which is enough for %d Doorbuster processes at full load",
 			connections, processes),
 		level:  wire.Warning,
-		advice: "Raise MySQL's max_connections, so that it is enough for all of your doors and workers.",
+		advice: "Raise MySQL's max_connections, so that it is enough for all of your doors, workers and shops.",
 	})
 }
 

@@ -68,8 +68,8 @@ const (
 	receiptConns = 2
 	extraConns   = 8
 
-	// MaxConnections is the total size of the connection pools of one door or worker.
-	MaxConnections = commandConns + sharedConns + readConns + receiptConns
+	// MaxConnections is the total size of the connection pools of one process, if it also runs the shop.
+	MaxConnections = commandConns + sharedConns + readConns + receiptConns + extraConns
 )
 
 // ErrBadDSN means that the MySQL DSN is invalid. The message does not quote the DSN, because a DSN contains a password.
