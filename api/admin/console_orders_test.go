@@ -48,6 +48,10 @@ func TestStaffListBlockAndCancelOrders(t *testing.T) {
 	d.awaitDialogs(0)
 	shop.Admin.Get(kicks + "/blocked").Has(`{"buyers": ["Smith, Ann", "bot-3", "bot-4", "bot-51", "bto-5"]}`)
 
+	shop.Admin.Do("PUT /v1/blocked/bot-7", "").Is("204")
+	d.open("#/sales/kicks/orders/unpaid", "bot-7 blocked in all sales")
+	d.Await("main", "bot-3 blocked")
+
 	d.open("#/sales/kicks/orders/waiting/shoe", "Smith, Ann")
 	d.press("[name=cancel]")
 	d.confirm("This cancels the waiting order of Smith, Ann")

@@ -299,6 +299,12 @@ export interface components {
             next?: string;
             orders: components["schemas"]["Order"][];
         };
+        OrdersWithBlocks: {
+            buyers_blocked?: string[];
+            buyers_blocked_everywhere?: string[];
+            next?: string;
+            orders: components["schemas"]["Order"][];
+        };
         Payment: {
             amount_minor: number;
             at: string;

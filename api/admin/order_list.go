@@ -13,7 +13,7 @@ func (a *admin) routeOrderList() {
 	op.Description = orderlist.Description
 	op.Parameters = append(orderlist.Parameters(), rest.Param("query", "buyer", false, "List only this buyer's orders"))
 	responses := map[int]string{http.StatusOK: "One page of orders"}
-	a.router.HandleWithResponses(op, rest.Content[wire.Orders](a.router), responses, a.listOrders)
+	a.router.HandleWithResponses(op, rest.Content[wire.OrdersWithBlocks](a.router), responses, a.listOrders)
 }
 
 func (a *admin) listOrders(w http.ResponseWriter, r *http.Request) {
@@ -22,6 +22,7 @@ func (a *admin) listOrders(w http.ResponseWriter, r *http.Request) {
 		a.router.Fail(w, err)
 		return
 	}
+	request.WithBlocks = true
 	body, err := request.Respond(r.Context(), a.router, a.store.Ledger)
 	if err != nil {
 		a.router.Fail(w, err)

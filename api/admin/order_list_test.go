@@ -60,6 +60,23 @@ func TestTheOrderListIsPagedAndFiltered(t *testing.T) {
 	}
 }
 
+func TestOnlyTheAdminAPISaysWhichBuyersOnAPageAreBlocked(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(9)
+	for _, buyer := range strings.Fields("a b c d") {
+		shop.Buy(buyer)
+	}
+	for _, list := range []string{kicks + "/blocked/a", "/v1/blocked/b", kicks + "/blocked/d", "/v1/blocked/d"} {
+		shop.Admin.Do("PUT "+list, "").Is("204")
+	}
+
+	const firstThree = kicks + "/orders?status=confirmed&limit=3"
+	shop.Admin.Get(firstThree).Has(`{"buyers_blocked": ["a"], "buyers_blocked_everywhere": ["b"]}`)
+	atTheDoor := shop.Backend.Get(firstThree).Is("200").Body
+	rig.Equal(t, "the door names blocked buyers", strings.Contains(atTheDoor, "buyers_blocked"), false)
+}
+
 func TestOrdersWithTheSameDeadlineAreEachListedOnce(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)

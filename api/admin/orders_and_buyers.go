@@ -20,7 +20,6 @@ func (a *admin) routeOrdersAndBuyers() {
 
 	get := rest.Operation("get-order", "GET /v1/orders/{id}", "Get an order with its history")
 	rest.Route(a.router, rest.Large(get), a.getOrder)
-
 }
 
 //nolint:lll // A struct tag cannot be split over several lines.
@@ -62,19 +61,18 @@ func (a *admin) getOrder(ctx context.Context, in *orderPath) (*rest.Body[wire.Hi
 	if err != nil {
 		return nil, err
 	}
-	blocked, err := a.store.Ledger.IsBlocked(ctx, id.Sale(), o.Buyer)
-	everywhere, everywhereErr := a.store.Ledger.IsBlockedEverywhere(ctx, o.Buyer)
+	blocked, everywhere, err := a.store.Ledger.BlockedAmong(ctx, id.Sale(), []string{o.Buyer})
 	details := wire.History{
 		Order:             wire.OrderOf(o),
 		History:           wire.Each(history, stepOf),
-		Blocked:           blocked,
-		BlockedEverywhere: everywhere,
+		Blocked:           len(blocked) > 0,
+		BlockedEverywhere: len(everywhere) > 0,
 		Erased:            !o.HasPersonalData(),
 	}
 	if !slices.Equal(o.FirstLines, o.Lines) {
 		details.FirstLines = wire.LinesOf(o.FirstLines)
 	}
-	return rest.Respond(details, cmp.Or(err, everywhereErr))
+	return rest.Respond(details, err)
 }
 
 func stepOf(s ledger.HistoryStep) wire.Step {

@@ -44,6 +44,8 @@ type Request struct {
 	slug, after string
 	filter      ledger.OrderFilter
 	limit       int
+
+	WithBlocks bool // if true, the response is a [wire.OrdersWithBlocks]
 }
 
 // Parse validates a request. The function "parameter" returns a query parameter's value, or "" if it is absent.
@@ -61,7 +63,7 @@ func Parse(slug string, parameter func(name string) string) (Request, error) {
 	return request, cmp.Or(err, sale.CheckText("sku", filter.SKU), sale.CheckText("buyer", filter.Buyer))
 }
 
-// Respond returns the page as the JSON of [wire.Orders].
+// Respond returns the page as JSON. Unless WithBlocks is set, that JSON has only the fields of [wire.Orders].
 func (r Request) Respond(ctx context.Context, router *rest.Router, reader *ledger.Reader) (body []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timing.Request)
 	defer cancel()
@@ -70,7 +72,14 @@ func (r Request) Respond(ctx context.Context, router *rest.Router, reader *ledge
 		if err != nil {
 			return err
 		}
-		body, err = json.Marshal(wire.Orders{Orders: wire.Each(orders, wire.OrderOf), Next: next})
+		page := wire.OrdersWithBlocks{Orders: wire.Orders{Orders: wire.Each(orders, wire.OrderOf), Next: next}}
+		if r.WithBlocks {
+			buyers := wire.Each(orders, func(o sale.Order) string { return o.Buyer })
+			if page.Blocked, page.BlockedEverywhere, err = reader.BlockedAmong(ctx, r.slug, buyers); err != nil {
+				return err
+			}
+		}
+		body, err = json.Marshal(page)
 		return err
 	})
 	return body, err

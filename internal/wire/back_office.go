@@ -43,6 +43,15 @@ type History struct {
 	FirstLines        []Line `json:"first_lines,omitempty" doc:"The lines that the buyer ordered at first. Present only if the order's lines have been changed."`
 }
 
+// OrdersWithBlocks is a page of a sale's orders that also says which of the page's buyers are blocked.
+//
+//nolint:lll // a struct tag cannot be split over several lines
+type OrdersWithBlocks struct {
+	Orders
+	Blocked           []string `json:"buyers_blocked,omitempty" doc:"The buyers on this page who are blocked in this one sale."`
+	BlockedEverywhere []string `json:"buyers_blocked_everywhere,omitempty" doc:"The buyers on this page who are blocked in all sales."`
+}
+
 // Step is one change in an order's history or in a sale's change log.
 type Step struct {
 	At     string     `json:"at" format:"date-time"`

@@ -3,16 +3,11 @@ package ledger
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"doorbuster/sale"
 )
-
-// IsBlocked reports whether the buyer is blocked in the sale.
-func (l *Reader) IsBlocked(ctx context.Context, slug, buyer string) (blocked bool, err error) {
-	const query = `SELECT EXISTS (SELECT 1 FROM blocked_buyers WHERE sale_id = ` + saleID + ` AND buyer = ?)`
-	err = l.reads.GetContext(ctx, &blocked, query, slug, buyer)
-	return blocked, err
-}
 
 // Blocked returns up to 1,000 of the sale's blocked buyers, sorted by ID.
 func (l *Reader) Blocked(ctx context.Context, slug string) (buyers []string, err error) {
@@ -23,6 +18,21 @@ func (l *Reader) Blocked(ctx context.Context, slug string) (buyers []string, err
 	const query = `SELECT buyer FROM blocked_buyers WHERE sale_id = ? ORDER BY buyer LIMIT 1000`
 	err = l.reads.SelectContext(ctx, &buyers, query, s.id)
 	return buyers, err
+}
+
+// BlockedAmong returns those of the given buyers who are blocked in the sale, and those who are blocked in all sales.
+func (l *Reader) BlockedAmong(
+	ctx context.Context, slug string, buyers []string,
+) (inSale, everywhere []string, err error) {
+	if len(buyers) == 0 {
+		return nil, nil, nil
+	}
+	query := `SELECT buyer FROM blocked_buyers WHERE sale_id = ` + saleID + ` AND buyer IN ` + placeholders(len(buyers))
+	if err := l.reads.SelectContext(ctx, &inSale, query, withStrings(arguments{slug}, buyers)...); err != nil {
+		return nil, nil, err
+	}
+	blocked, err := blockedAmong(ctx, l.reads, buyers)
+	return inSale, slices.Sorted(maps.Keys(blocked)), err
 }
 
 func (b *saleBatch) writeBlocked(ctx context.Context) error {

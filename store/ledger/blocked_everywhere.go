@@ -58,12 +58,6 @@ func (l *Ledger) EraseBlockedBuyer(ctx context.Context, buyer string) error {
 	return err
 }
 
-// IsBlockedEverywhere reports whether the buyer is blocked in all sales.
-func (l *Reader) IsBlockedEverywhere(ctx context.Context, buyer string) (bool, error) {
-	blocked, err := blockedAmong(ctx, l.reads, []string{buyer})
-	return blocked[buyer], err
-}
-
 // blockedAmong returns the set of the given buyers who are blocked in all sales.
 func blockedAmong(ctx context.Context, q sqlx.QueryerContext, buyers []string) (map[string]bool, error) {
 	byHash := make(map[string]string, len(buyers))

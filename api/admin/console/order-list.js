@@ -1,7 +1,7 @@
 // The paged list of a sale's orders, with filters for the status and the item.
 
 import { apiPath, callApi, fetchSale } from "./api.js";
-import { askToBlock, fetchBlocked } from "./buyers.js";
+import { askToBlock } from "./buyers.js";
 import { actionButton, badge, el, link, muted, navigate, numeric, row, table, updateChildren } from "./dom.js";
 import { formatCount, formatLines, formatMoney, formatTime } from "./format.js";
 import { askToCancelOrder, mayCancel } from "./order-cancel.js";
@@ -22,17 +22,21 @@ const STATUSES = /** @type {const} */ (["waiting", "unpaid", "confirmed", "expir
 async function fetchPage(slug, filter) {
   /** @type {Order[]} */
   const orders = [];
+  /** @type {Map<string, string>} The text of the badge for each blocked buyer. */
+  const blocks = new Map();
   let next = filter.after;
   let requests = 0;
   do {
     const query = new URLSearchParams({ ...filter, after: next, limit: String(PAGE_SIZE - orders.length) });
-    /** @type {Schemas["Orders"]} */
+    /** @type {Schemas["OrdersWithBlocks"]} */
     const page = await callApi(`${apiPath("sales", slug, "orders")}?${query}`);
     orders.push(...page.orders);
+    for (const buyer of page.buyers_blocked ?? []) blocks.set(buyer, "blocked");
+    for (const buyer of page.buyers_blocked_everywhere ?? []) blocks.set(buyer, "blocked in all sales");
     next = page.next ?? "";
     requests++;
   } while (next && orders.length < PAGE_SIZE && requests < MAX_REQUESTS);
-  return { orders, next, isCostly: requests > 1 };
+  return { orders, blocks, next, isCostly: requests > 1 };
 }
 
 /**
@@ -45,7 +49,6 @@ export async function orderListView(slug, [status = "", sku = ""], isOperator) {
   let sale = await fetchSale(slug);
   const cursors = [""]; // The start of each page up to the current page.
   let page = await fetchPage(slug, { status, sku, after: "" });
-  let blocked = await fetchBlocked(slug);
   const tabs = el("nav", { className: "tabs", ariaLabel: "Status" });
   const pane = el("section", { className: "stack" });
 
@@ -61,7 +64,7 @@ export async function orderListView(slug, [status = "", sku = ""], isOperator) {
     const ifEmpty = page.next ? "No order in this part of the sale matches." : "No order matches.";
     updateChildren(
       pane,
-      page.orders.length ? ordersTable(page.orders, sale, blocked, isOperator) : muted(ifEmpty, "p"),
+      page.orders.length ? ordersTable(page.orders, sale, page.blocks, isOperator) : muted(ifEmpty, "p"),
       pager,
     );
   }
@@ -73,7 +76,6 @@ export async function orderListView(slug, [status = "", sku = ""], isOperator) {
     if (after !== cursors.at(-1)) return; // The user has turned the page in the meantime.
     sale = freshSale;
     page = fresh;
-    if (afterAction) blocked = await fetchBlocked(slug);
     show();
   }
 
@@ -118,21 +120,21 @@ function statusTabs({ slug, totals, waiting_list: hasWaitlist }, current, sku) {
 /**
  * @param {Order[]} orders
  * @param {Sale} sale
- * @param {string[]} blocked
+ * @param {Map<string, string>} blocks
  * @param {boolean} withButtons
  */
-function ordersTable(orders, sale, blocked, withButtons) {
+function ordersTable(orders, sale, blocks, withButtons) {
   const columns = ["Ordered at", "Status", "Buyer", "Items", numeric("Total"), ...(withButtons ? ["Actions"] : [])];
   const rows = orders.map((order) => {
-    const isBlocked = blocked.includes(order.buyer);
+    const block = blocks.get(order.buyer);
     const buttons = [
-      sale.state === "closed" || isBlocked ? "" : actionButton("block", "Block buyer", order.buyer),
+      sale.state === "closed" || block ? "" : actionButton("block", "Block buyer", order.buyer),
       mayCancel(order) ? actionButton("cancel", "Cancel", order.id) : "",
     ];
     return [
       link(formatTime(order.created_at), "orders", order.id),
       el("span", {}, badge(order.status), order.place ? ` place ${formatCount(order.place)}` : ""),
-      el("span", {}, order.buyer, isBlocked ? " " : "", isBlocked ? badge("blocked") : ""),
+      el("span", {}, order.buyer, block ? " " : "", block ? badge("blocked", block) : ""),
       formatLines(order.lines),
       formatMoney(order.total_minor, sale),
       ...(withButtons ? [el("span", { className: "buttons" }, ...buttons)] : []),
