@@ -123,9 +123,10 @@ func paidShipping(o wire.Order, paid, refunded, saleShipping int64) int64 {
 		return 0
 	case refunded == 0:
 		return beyondTotal
-	case beyondTotal-refunded <= saleShipping && saleShipping <= beyondTotal:
+	case saleShipping == beyondTotal || saleShipping == beyondTotal-refunded:
 		// The amount beyond the total also contains each price difference that was refunded. The order does not say
-		// which refunds those were. So use the sale's shipping cost, which fits the amounts.
+		// which refunds those were, and the sale's shipping cost may have changed. So use that cost only if it fits
+		// exactly, with none or all of the refunds as price differences.
 		return saleShipping
 	}
 	return 0
