@@ -93,6 +93,7 @@ func (m *model) decide(commands ...sale.Command) (last sale.Result) {
 	for _, c := range m.set.Changes {
 		m.checkAcceptedOrderKeepsUnits(c, before)
 		delete(m.queued, c.Order.ID)
+		delete(m.sharesPaidIdentity, c.Order.ID)
 		m.notePaidIdentities(previous[c.Order.ID], c.Order)
 		previous[c.Order.ID] = c.Order
 		if c.Buyer != "" {
