@@ -128,3 +128,24 @@ func backlog(t *testing.T, orders int) (*servers.Redis, rig.Process) {
 	rig.Equal(t, "accepted", report.Count(crowd.Ordering, crowd.Accepted), orders)
 	return redis, door
 }
+
+func TestADoorStillStartsIfMySQLFailsDuringItsFirstReads(t *testing.T) {
+	for name, query := range map[string]string{
+		"the check of the identity secret": "closed = 0",
+		"the list of blocked buyers":       "SELECT token FROM block_list_version",
+	} {
+		t.Run(name, func(t *testing.T) {
+			stores := newStores(t)
+			link, viaLink := stores.MySQLLink()
+			shop := stores.Start()
+			shop.Open(5)
+			shop.Admin.Do("PUT /v1/blocked/bot", "").Is("204")
+			trap := link.LoseReply(query)
+			door := stores.Run("api", viaLink)
+			rig.AwaitFault(t, trap)
+			door.AwaitOutput("waiting for MySQL")
+			door.Order("bot").Is("forbidden")
+			door.Buy("ann")
+		})
+	}
+}

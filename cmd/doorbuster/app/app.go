@@ -206,7 +206,7 @@ func (a *App) startDoor(ctx context.Context) (err error) {
 		Log:       c.Log,
 		MaxQueued: c.Door.MaxQueued,
 	})
-	if err := a.intake.LoadBlockList(ctx); err != nil {
+	if err := a.stores.waitFor(ctx, "MySQL", func() error { return a.intake.LoadBlockList(ctx) }); err != nil {
 		return err
 	}
 	origins := c.Door.origins()

@@ -92,7 +92,11 @@ func (a *App) checkIdentitySecret(ctx context.Context) error {
 	if a.config.Door == nil {
 		return nil
 	}
-	slug, err := a.stores.Store.BackOffice.SaleWithOtherSecret(ctx, a.config.identityKey())
+	var slug string
+	err := a.stores.waitFor(ctx, "MySQL", func() (err error) {
+		slug, err = a.stores.Store.BackOffice.SaleWithOtherSecret(ctx, a.config.identityKey())
+		return err
+	})
 	if slug != "" {
 		return fmt.Errorf("DOORBUSTER_IDENTITY_SECRET must be the secret with which the sale %s was created; "+
 			"you can change the secret after all sales with limits by identity have closed", slug)
