@@ -18,7 +18,7 @@ demo:
 #   - The package "sale" starts no goroutine.
 WITHOUT_RACE := ./test/chaos ./test/memory ./internal/salefile ./sale
 # These tests start Chromium, which raises its own priority and can then starve the processes of other tests.
-WITH_BROWSER := ./api/admin ./api/kit ./test/e2e
+WITH_BROWSER := ./api/admin ./api/kit ./test/raffle
 ifndef PACKAGES
 ALL_PACKAGES = $(patsubst doorbuster/%,./%,$(shell go list ./...))
 # The fault tests check time limits and take two minutes. So they start first, and the tests with a browser start last.

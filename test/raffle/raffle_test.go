@@ -1,4 +1,5 @@
-package e2e_test
+// Package raffle goes through a whole raffle in the shop, with a browser and real processes.
+package raffle_test
 
 import (
 	"cmp"
