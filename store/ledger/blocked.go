@@ -20,7 +20,8 @@ func (l *Reader) Blocked(ctx context.Context, slug string) (buyers []string, err
 	return buyers, err
 }
 
-// BlockedAmong returns those of the given buyers who are blocked in the sale, and those who are blocked in all sales.
+// BlockedAmong checks the given buyers, and returns two lists. The first list contains the buyers who are blocked in
+// this sale. The second list contains the buyers who are blocked in all sales.
 func (l *Reader) BlockedAmong(
 	ctx context.Context, slug string, buyers []string,
 ) (inSale, everywhere []string, err error) {
