@@ -18,7 +18,7 @@ local function previous_key(key)
 end
 
 local buyer, limit, after = ARGV[1], tonumber(ARGV[2]), ARGV[3]
-local key = after ~= '' and previous_key(after) or parse_usage(call('HGET', BUYERS, buyer), buyer).latest
+local key = after ~= '' and previous_key(after) or latest_key(call('HGET', BUYERS, buyer), buyer)
 local keys = {}
 while key ~= '' and #keys < limit do
   keys[#keys + 1] = key

@@ -10,16 +10,20 @@
 -- the orders of each buyer.
 
 local limit = tonumber(ARGV[1])
-local result = {gate.phase, flag(gate.hidden_from_public)}
+
+local latest_keys = {}
 for i, usage in ipairs(call('HMGET', BUYERS, unpack(ARGV, 2))) do
-  local key = usage and parse_usage(usage, ARGV[1 + i]).latest or ''
-  for _ = 1, limit do
-    local record = key ~= '' and call('HGET', ORDERS, key)
-    if not record then
-      break
-    end
+  latest_keys[i] = latest_key(usage, ARGV[1 + i])
+end
+
+-- Most buyers have at most one order, so one command reads the latest orders of all buyers.
+local result = {gate.phase, flag(gate.hidden_from_public)}
+for i, record in ipairs(call('HMGET', ORDERS, unpack(latest_keys))) do
+  local key, count = latest_keys[i], 0
+  while record and count < limit do
     add_pair(result, key, record)
-    key = match(record, '^[^\t]*')
+    key, count = match(record, '^[^\t]*'), count + 1
+    record = key ~= '' and call('HGET', ORDERS, key)
   end
   result[#result + 1] = ''
 end

@@ -9,12 +9,14 @@
 -- The statuses in which an order counts against its buyer's limits.
 local COUNTS_AGAINST_LIMITS = {queued = true, unpaid = true, confirmed = true, joining = true, waiting = true}
 
+local USAGE_PATTERN = '^(%d+)\t(%d+)\t(%d+)\t([^\t]*)(.*)'
+
 -- Parses the stored text of a buyer's counters. If there is no text, it returns counters that are all zero.
 local function parse_usage(text, name)
   if not text then
     return {total_units = 0, ended_orders = 0, waiting = 0, latest = '', units = {}}
   end
-  local total_units, ended_orders, waiting, latest, rest = match(text, '^(%d+)\t(%d+)\t(%d+)\t([^\t]*)(.*)')
+  local total_units, ended_orders, waiting, latest, rest = match(text, USAGE_PATTERN)
   check_record(rest, 'buyer', name)
   local usage = {
     total_units = tonumber(total_units),
@@ -27,6 +29,16 @@ local function parse_usage(text, name)
     usage.units[sku] = tonumber(units)
   end
   return usage
+end
+
+-- Returns the key of a buyer's latest order from the stored text of the buyer's counters, or '' if there is no text.
+local function latest_key(text, name)
+  if not text then
+    return ''
+  end
+  local _, _, _, latest = match(text, USAGE_PATTERN)
+  check_record(latest, 'buyer', name)
+  return latest
 end
 
 local function format_usage(usage)
