@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"crypto/sha256"
 	"errors"
 	"log/slog"
 	"time"
@@ -24,14 +23,14 @@ type Verifier struct {
 	rules    TokenRules
 	parser   *jwt.Parser
 	secrets  jwt.VerificationKeySet
-	verified verifiedTokens
+	verified *verifiedTokens
 	keys     *providerKeys // nil if no JWKS URL is configured
 }
 
 // NewVerifier returns a verifier of buyer tokens. Until the verifier is closed, it refreshes the identity provider's
 // keys in the background.
 func NewVerifier(rules TokenRules, log *slog.Logger) (*Verifier, error) {
-	v := &Verifier{rules: rules, verified: newVerifiedTokens()}
+	v := &Verifier{rules: rules}
 	for _, secret := range rules.Secrets {
 		v.secrets.Keys = append(v.secrets.Keys, []byte(secret))
 	}
@@ -57,10 +56,12 @@ func NewVerifier(rules TokenRules, log *slog.Logger) (*Verifier, error) {
 		options = append(options, jwt.WithAudience(rules.Audience))
 	}
 	v.parser = jwt.NewParser(options...)
+	v.verified = newVerifiedTokens(log)
 	return v, nil
 }
 
 func (v *Verifier) Close() {
+	v.verified.close()
 	if v.keys != nil {
 		v.keys.close()
 	}
@@ -80,7 +81,7 @@ func (v *Verifier) Verify(token string) (Caller, error) {
 	if v.keys != nil {
 		keySet = v.keys.current.Load()
 	}
-	id := sha256.Sum256([]byte(token))
+	id := idOf(token)
 	if known, found := v.verified.find(id, keySet); found {
 		return known, nil
 	}
