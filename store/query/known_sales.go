@@ -28,6 +28,9 @@ const (
 	// because requests are refused if MySQL's answer is late, and a busy server is not a failed server.
 	redisLookupTimeout = timing.BestEffortCall / 2
 	mysqlLookupTimeout = 2 * timing.BestEffortCall
+
+	// checkTimeout also covers the wait for earlier batches. It leaves the request enough time for a call to the gate.
+	checkTimeout = timing.Request - timing.GateCall
 )
 
 // knownSales checks whether slugs belong to a sale. Reading a sale needs separate calls to Redis and MySQL for each
@@ -46,7 +49,7 @@ type knownSales struct {
 func newKnownSales(p parts.Parts) *knownSales {
 	k := &knownSales{ledger: p.Ledger, gate: p.Gate, cached: p.Cached}
 	k.known, _ = lru.New[string, struct{}](maxKnownSales) // fails only if the size is not positive
-	k.checks = batch.New(batch.Limits{Size: 1000, Waiting: 100, Timeout: timing.Request}, k.checkBatch)
+	k.checks = batch.New(batch.Limits{Size: 1000, Waiting: 100, Timeout: checkTimeout}, k.checkBatch)
 	return k
 }
 
