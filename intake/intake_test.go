@@ -5,8 +5,12 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/hibiken/asynq"
 
 	"doorbuster/intake"
+	"doorbuster/internal/codec"
 	"doorbuster/sale"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
@@ -74,6 +78,29 @@ func TestACrowdSharesItsReceipts(t *testing.T) {
 	rig.AtOnce(500, func(i int) string { return d.order(fmt.Sprint("buyer-", i)) })
 	rig.Equal(t, "orders with a receipt", d.ordersInReceipts(), 500)
 	rig.Equal(t, "there are far fewer receipts", d.Count(`SELECT COUNT(*) FROM receipts`) < 100, true)
+}
+
+func TestReceiptsThatAreWrittenWithin16MillisecondsShareATask(t *testing.T) {
+	t.Parallel()
+	d := newDoor(t, rig.NewStores(t), 50)
+	start := time.Now()
+	for i := range 50 { // the orders arrive one at a time, so each order has its own receipt
+		rig.Equal(t, "the order", d.order(fmt.Sprint("buyer-", i)), "queued")
+	}
+	rig.Check(t, d.Close(t.Context())) // this waits until every task is enqueued
+	maxTasks := 1 + int(time.Since(start)/(16*time.Millisecond))
+
+	c := d.Connect()
+	inspector := asynq.NewInspectorFromRedisClient(c.Redis)
+	pending := rig.Must(inspector.ListPendingTasks(c.Queue.Name, asynq.PageSize(50)))(t)
+	receipts := 0
+	for _, task := range pending {
+		receipts += len(rig.Must(codec.ReadTask(task.Payload))(t).Receipts)
+	}
+	rig.Equal(t, "receipts in the tasks", receipts, 50)
+	if len(pending) > maxTasks {
+		t.Errorf("the door has enqueued %d tasks, want at most %d", len(pending), maxTasks)
+	}
 }
 
 func TestAReplayGetsOneReceiptInCaseItsFirstDoorDied(t *testing.T) {

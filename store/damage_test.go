@@ -49,6 +49,26 @@ func TestADamagedOrderAtTheGateFailsAloneAndTheGateIsRebuilt(t *testing.T) {
 	f.wantUnits(sale.Units{Stock: 5, Confirmed: 3})
 }
 
+func TestADamagedOrderFailsOnlyTheListOfItsBuyerAndTheGateIsRebuilt(t *testing.T) {
+	f := newFixture(t, 5)
+	orders := f.reserve("buyer-", 2)
+	f.record(orders)
+	rig.Check(t, f.Redis.HSet(t.Context(), f.Key("orders"), orders[0].ID.Key(), "\tgarbled").Err())
+
+	buyers := []string{"buyer-0", "a buyer without orders", "buyer-1"}
+	lists := rig.Must(f.Gate().OrdersOfBuyers(t.Context(), rig.Slug, buyers, 5))(t)
+	wantErrorNaming(t, lists[0].Damage, string(orders[0].ID))
+	rig.Same(t, "the second list", lists[1], gate.BuyerOrders{Phase: gate.Ready})
+	rig.Check(t, lists[2].Damage)
+	rig.Equal(t, "the order in the third list", lists[2].Orders[0].ID, orders[1].ID)
+
+	_, err := f.Queries.BuyerOrders(t.Context(), rig.Slug, "buyer-0", false)
+	wantErrorNaming(t, err, string(orders[0].ID))
+	rig.Equal(t, "phase", f.view().Phase, gate.Dirty)
+	f.syncUntilReady()
+	rig.Equal(t, "orders", rig.Must(f.Queries.BuyerOrders(t.Context(), rig.Slug, "buyer-0", false))(t).Len(), 1)
+}
+
 func TestAGateWithDamagedDataSellsNothing(t *testing.T) {
 	t.Parallel()
 	for name, damage := range map[string]struct{ key, field, value string }{

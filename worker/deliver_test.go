@@ -2,12 +2,17 @@ package worker_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
+	"doorbuster/internal/timing"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 	"doorbuster/test/rig"
+	"doorbuster/test/servers"
+	"doorbuster/worker"
+	"doorbuster/worker/webhook"
 )
 
 func eventsOf(receiver *rig.Receiver, id sale.OrderID) (events []wire.Event) {
@@ -54,4 +59,22 @@ func TestAServedOrderExpiresAsUsualWithoutAWebhook(t *testing.T) {
 	shop.Restock(1).Is("200")
 	shop.Await(winner, sale.Expired)
 	rig.Equal(t, "events", rig.Types(shop.Events()), "order.waiting order.unpaid order.expired")
+}
+
+func TestADeliveryThatUsesUpItsTimeSliceAsksForAnotherTurn(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(1)
+	shop.Buy("ann")
+	slow := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		time.Sleep(timing.TimeSlice)
+	}))
+	defer slow.Close()
+	sender := rig.Must(webhook.New(slow.URL, servers.WebhookSecret))(t)
+	deliverer := &worker.Deliverer{Store: shop.Connect().Store, Webhook: sender}
+
+	found := rig.Must(deliverer.Sweeper().Find(t.Context()))(t)
+	rig.Equal(t, "sales with undelivered events", len(found), 1)
+	rig.Equal(t, "the first turn", found[0].Run(t.Context()), worker.ErrMoreWork)
+	rig.Equal(t, "the second turn", found[0].Run(t.Context()), nil)
 }
