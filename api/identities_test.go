@@ -140,35 +140,54 @@ func TestSalesOfASeriesShareOneCount(t *testing.T) {
 	}
 }
 
+// Each phone orders once through each door in each sale. A sale allows one unit for a phone, and the series allows two.
 func TestBuyersWhoRaceThroughSeveralDoorsAndSalesNeverPassALimit(t *testing.T) {
 	t.Parallel()
 	const sales, phones = 4, 12
-	first := rig.NewShop(t)
-	doors := []*rig.Shop{first, first.Start(), first.Start()}
+	first := rig.NewShop(t, rig.NoWorker)
+	doors := []*rig.Shop{first, first.Start(rig.NoWorker), first.Start(rig.NoWorker)}
 	for i := range sales {
 		limits := rig.Limits(onePer("phone"), wire.Limit{By: "phone", Units: 2, Series: "wave"})
 		first.Open(1000, rig.Named(fmt.Sprint("deal-", i)), limits)
 	}
-	replies := rig.AtOnce(len(doors)*sales*phones, func(i int) rig.Reply {
-		door, slug := doors[i%len(doors)], fmt.Sprint("deal-", i/len(doors)%sales)
-		number := fmt.Sprint(i / len(doors) / sales)
-		return door.OrderAs(slug, fmt.Sprint(number, "/", i), "phone", number)
-	})
-	rig.Same(
-		t,
-		"answers",
-		rig.Tally(replies),
-		map[string]int{"202": sales * phones, "limit_reached": 2 * sales * phones},
-	)
+	race := func(group string) []rig.Reply {
+		return rig.AtOnce(len(doors)*sales*phones, func(i int) rig.Reply {
+			door, slug := doors[i%len(doors)], fmt.Sprint("deal-", i/len(doors)%sales)
+			number := fmt.Sprint(group, i/len(doors)/sales)
+			return door.OrderAs(slug, fmt.Sprint(number, "/", i), "phone", number)
+		})
+	}
+
+	// While no worker records orders, each gate accepts exactly one order for each phone.
+	replies := race("early-")
+	want := map[string]int{"202": sales * phones, "limit_reached": 2 * sales * phones}
+	rig.Same(t, "answers", rig.Tally(replies), want)
+	for range doors {
+		first.Start()
+	}
+
+	// An order that fails on the limit of the series frees its phone at the gate. So while orders are being recorded,
+	// a gate may accept a second order for a phone, and the number of 202s depends on timing.
+	replies = append(replies, race("late-")...)
 	confirmed := map[string]int{}
 	for _, reply := range replies {
-		if reply.Status == http.StatusAccepted && first.Recorded(reply).Status == sale.Confirmed {
-			number, _, _ := strings.Cut(reply.Order().Buyer, "/")
-			confirmed[number]++
+		if reply.Status != http.StatusAccepted {
+			reply.Is("limit_reached")
+			continue
 		}
+		o := first.Recorded(reply)
+		if o.Status != sale.Confirmed {
+			rig.Equal(t, "the order's end", fmt.Sprint(o.Status, " ", o.Reason), "failed limit_reached")
+			continue
+		}
+		number, _, _ := strings.Cut(o.Buyer, "/")
+		confirmed[number]++
+		confirmed[number+" in "+o.Sale]++
+		rig.Equal(t, "the units of one phone in one sale", confirmed[number+" in "+o.Sale], 1)
 	}
 	for i := range phones {
-		rig.Equal(t, "the units of one phone", confirmed[fmt.Sprint(i)], 2)
+		rig.Equal(t, "the units of one phone, without workers", confirmed[fmt.Sprint("early-", i)], 2)
+		rig.Equal(t, "the units of one phone, with workers", confirmed[fmt.Sprint("late-", i)], 2)
 	}
 }
 
