@@ -108,7 +108,8 @@ async function check(query, signal) {
     throw new Unsound(`Your order has place ${count(toldPlace)}, but the calculation gives place ${count(place)}.`);
   }
   const standing =
-    `Your lot has place ${count(place)} of ${count(draw.lots)}. Your chances: ${chances.get(lot)}. ` +
+    `Your lot has place ${count(place)} of ${count(draw.lots)}. ` +
+    `Your number of chances was ${chances.get(lot)}. ` +
     "The shop gives out its items by place, starting with place 1. The sale's page shows whether you got yours.";
   return { tone: "good", heading: "The draw is sound", texts: [standing, ...texts] };
 }
