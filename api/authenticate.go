@@ -55,7 +55,7 @@ func (d *Door) authenticate(token string) (auth.Caller, error) {
 // visibleOrder returns the order if the caller is allowed to see it. A buyer who asks for another buyer's order gets
 // [sale.ErrOrderNotFound].
 func (d *Door) visibleOrder(ctx context.Context, c auth.Caller, id string) (query.PolledOrder, error) {
-	parsed, err := d.parseOrderID(c, id)
+	parsed, err := d.parseOrderID(ctx, c, id)
 	if err != nil {
 		return query.PolledOrder{}, err
 	}

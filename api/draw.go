@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"net/http"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/valyala/fasthttp"
 
+	"doorbuster/api/auth"
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
@@ -46,7 +48,9 @@ func (d *Door) routeDraw() {
 // saleWithDraw returns the sale with the given slug. It fails if the sale is hidden from the caller or has no draw.
 func (d *Door) saleWithDraw(ctx *fasthttp.RequestCtx, slug string) (sale.Sale, error) {
 	openToAnyOrigin(&ctx.Response.Header)
-	s, err := d.store.Queries.PublicSale(batchContext(), slug)
+	calls, cancel := d.contextFor(ctx, auth.Caller{}, slug)
+	defer cancel()
+	s, err := d.store.Queries.PublicSale(calls, slug)
 	now := time.Now()
 	switch {
 	case err != nil:
@@ -83,21 +87,24 @@ func (d *Door) getDrawList(ctx *fasthttp.RequestCtx, slug string) error {
 	if !s.Draw.Sealed() {
 		return errNotDrawn
 	}
+	calls, cancel := withDeadline(ctx)
+	defer cancel()
 	// If the download fails, a cache must not store the incomplete list. An HTTP/1.0 client, such as nginx with its
 	// default settings, can detect that failure only if it knows the length.
 	length := rest.UnknownLength
 	if !ctx.Request.Header.IsHTTP11() {
-		if length, err = d.listLength(s); err != nil {
+		calls = context.Background() // reading all parts of a very long list may take longer than the deadline allows
+		if length, err = d.listLength(calls, s); err != nil {
 			return err
 		}
 	}
 	part := -1
-	err = d.router.Stream(ctx, rest.PlainText, length, func() (rest.Piece, error) {
+	err = d.router.Stream(calls, ctx, rest.PlainText, length, func(calls context.Context) (rest.Piece, error) {
 		part++
 		if err := ctx.Conn().SetWriteDeadline(time.Now().Add(time.Minute)); err != nil {
 			return rest.Piece{}, err
 		}
-		return d.listPart(s, part)
+		return d.listPart(calls, s, part)
 	})
 	if err == nil && !s.HiddenFromPublic(time.Now()) {
 		rest.AllowCaching(&ctx.Response.Header, "public, max-age=3600")
@@ -106,12 +113,12 @@ func (d *Door) getDrawList(ctx *fasthttp.RequestCtx, slug string) error {
 }
 
 // listPart returns one part of a draw's list of lots. All downloads that are sending this part share one copy of it.
-func (d *Door) listPart(s sale.Sale, part int) (rest.Piece, error) {
+func (d *Door) listPart(ctx context.Context, s sale.Sale, part int) (rest.Piece, error) {
 	key := query.ListPart{Sale: s.Slug, Hash: s.Draw.ListHash, Part: part}
 	if shared := d.listParts.Find(key); shared != nil {
 		return shared.Piece(), nil
 	}
-	text, err := d.store.Queries.ListPart(batchContext(), key)
+	text, err := d.store.Queries.ListPart(ctx, key)
 	if err != nil {
 		return rest.Piece{}, err
 	}
@@ -119,9 +126,9 @@ func (d *Door) listPart(s sale.Sale, part int) (rest.Piece, error) {
 }
 
 // listLength reads a draw's whole list of lots, and returns the list's size in bytes.
-func (d *Door) listLength(s sale.Sale) (length int, err error) {
+func (d *Door) listLength(ctx context.Context, s sale.Sale) (length int, err error) {
 	for part := 0; ; part++ {
-		piece, err := d.listPart(s, part)
+		piece, err := d.listPart(ctx, s, part)
 		if err != nil || piece.Len() == 0 {
 			return length, err
 		}

@@ -43,10 +43,12 @@ func (d *Door) listSales(ctx *fasthttp.RequestCtx, _ string) error {
 	if err != nil {
 		return err
 	}
-	return d.router.Stream(ctx, rest.JSON, rest.UnknownLength, func() (rest.Piece, error) {
+	calls, cancel := withDeadline(ctx)
+	defer cancel()
+	return d.router.Stream(calls, ctx, rest.JSON, rest.UnknownLength, func(calls context.Context) (rest.Piece, error) {
 		var piece []byte
-		err := d.router.RunLarge(batchContext(), func() (err error) {
-			piece, err = list.Next(batchContext())
+		err := d.router.RunLarge(calls, func() (err error) {
+			piece, err = list.Next(calls)
 			return err
 		})
 		return rest.PrivatePiece(piece, list.Size()), err

@@ -2,13 +2,13 @@ package api
 
 import (
 	"cmp"
-	"context"
 	"mime"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/valyala/fasthttp"
 
+	"doorbuster/api/auth"
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
@@ -45,20 +45,27 @@ func (d *Door) routeOrdering() {
 	d.router.Native(op, d.createOrder)
 }
 
-// batchContext returns a context that is never cancelled. Use it for a request that waits only for batched calls to
-// Redis or MySQL. Such a request always ends, because each batch has its own timeout. A cancellable context would add
-// overhead and give no benefit.
-func batchContext() context.Context { return context.Background() }
-
 func (d *Door) createOrder(ctx *fasthttp.RequestCtx, slug string) error {
-	request, err := d.readRequest(ctx, slug)
+	c, err := d.authenticate(bearerOf(ctx))
 	if err != nil && sale.CodeOf(err) == sale.RateLimited {
 		d.intake.CountRateLimited(slug)
 	}
 	if err != nil {
 		return err
 	}
-	result := d.intake.Order(batchContext(), request)
+	request, err := d.readRequest(ctx, c, slug)
+	if err != nil {
+		return err
+	}
+	calls, cancel := d.contextFor(ctx, c, slug)
+	defer cancel()
+	if err := d.store.Queries.CheckSale(calls, slug); err != nil {
+		return err
+	}
+	if err := d.checkShopToken(calls, c, slug); err != nil {
+		return err
+	}
+	result := d.intake.Order(calls, request)
 	if result.Err != nil {
 		return result.Err
 	}
@@ -77,11 +84,7 @@ func sendOrder(ctx *fasthttp.RequestCtx, status int, o *sale.Order, outlook sale
 	})
 }
 
-func (d *Door) readRequest(ctx *fasthttp.RequestCtx, slug string) (sale.Request, error) {
-	c, err := d.authenticate(bearerOf(ctx))
-	if err != nil {
-		return sale.Request{}, err
-	}
+func (d *Door) readRequest(ctx *fasthttp.RequestCtx, c auth.Caller, slug string) (sale.Request, error) {
 	if !mayBeJSON(ctx.Request.Header.ContentType()) {
 		return sale.Request{}, rest.ErrNotJSON()
 	}
@@ -111,11 +114,8 @@ func (d *Door) readRequest(ctx *fasthttp.RequestCtx, slug string) (sale.Request,
 	request.Backend = c.Backend
 	request.Scopes = c.Scopes
 	request.Chances = cmp.Or(request.Chances, c.Chances)
-	if err := d.store.Queries.CheckSale(batchContext(), slug); err != nil {
-		return request, err
-	}
 	request.ID = sale.NewOrderID(slug, buyer, key)
-	return request, d.checkShopToken(c, slug)
+	return request, nil
 }
 
 func mayBeJSON(contentType []byte) bool {

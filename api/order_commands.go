@@ -53,7 +53,7 @@ func (d *Door) runOrderCommand(ctx context.Context, id string, command commandFo
 // orderToChange returns the order whose ID is in the parameter "text", if the caller is allowed to see that order. A
 // buyer who sends the ID of another buyer's order gets [sale.ErrOrderNotFound].
 func (d *Door) orderToChange(ctx context.Context, c auth.Caller, text string) (sale.Order, error) {
-	id, err := d.parseOrderID(c, text)
+	id, err := d.parseOrderID(ctx, c, text)
 	if err != nil {
 		return sale.Order{}, err
 	}

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 
 	"github.com/valyala/fasthttp"
@@ -41,10 +42,12 @@ func (d *Door) listOrders(ctx *fasthttp.RequestCtx, slug string) error {
 	if err != nil {
 		return err
 	}
-	if err := d.checkShopToken(c, slug); err != nil {
+	calls, cancel := d.contextFor(ctx, c, slug)
+	defer cancel()
+	if err := d.checkShopToken(calls, c, slug); err != nil {
 		return err
 	}
-	list, err := d.store.Queries.BuyerOrders(batchContext(), slug, buyer, c.Backend)
+	list, err := d.store.Queries.BuyerOrders(calls, slug, buyer, c.Backend)
 	if err != nil {
 		return err
 	}
@@ -53,16 +56,22 @@ func (d *Door) listOrders(ctx *fasthttp.RequestCtx, slug string) error {
 	}
 	encoder := &listEncoder{list: list}
 	if !list.IsShort() {
-		return d.router.Stream(ctx, rest.JSON, rest.UnknownLength, func() (rest.Piece, error) {
-			data, err := encoder.appendNext(make([]byte, 0, query.PieceBytes))
-			return rest.PrivatePiece(data, list.Size()), err
-		})
+		return d.streamOrders(ctx, encoder)
 	}
 	rest.WithBuffer(func(buffer []byte) {
-		buffer, err = encoder.appendNext(buffer[:0])
+		buffer, err = encoder.appendNext(calls, buffer[:0])
 		rest.Send(ctx, http.StatusOK, rest.JSON, buffer)
 	})
 	return err
+}
+
+func (d *Door) streamOrders(ctx *fasthttp.RequestCtx, encoder *listEncoder) error {
+	calls, cancel := withDeadline(ctx)
+	defer cancel()
+	return d.router.Stream(calls, ctx, rest.JSON, rest.UnknownLength, func(calls context.Context) (rest.Piece, error) {
+		data, err := encoder.appendNext(calls, make([]byte, 0, query.PieceBytes))
+		return rest.PrivatePiece(data, encoder.list.Size()), err
+	})
 }
 
 func (d *Door) sendOrderPage(
@@ -78,7 +87,7 @@ func (d *Door) sendOrderPage(
 	if err != nil {
 		return err
 	}
-	body, err := request.Respond(batchContext(), d.router, d.store.Ledger)
+	body, err := request.Respond(context.Background(), d.router, d.store.Ledger)
 	if err == nil {
 		rest.Send(ctx, http.StatusOK, rest.JSON, body)
 	}
@@ -92,11 +101,11 @@ type listEncoder struct {
 }
 
 // appendNext appends the next piece of the JSON to b. After the last piece, it appends nothing.
-func (e *listEncoder) appendNext(b []byte) ([]byte, error) {
+func (e *listEncoder) appendNext(ctx context.Context, b []byte) ([]byte, error) {
 	if e.finished {
 		return b, nil
 	}
-	orders, err := e.list.Next(batchContext())
+	orders, err := e.list.Next(ctx)
 	if err != nil {
 		return b, err
 	}

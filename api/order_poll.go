@@ -44,7 +44,10 @@ func (d *Door) getOrder(ctx *fasthttp.RequestCtx, id string) error {
 	if err != nil {
 		return err
 	}
-	o, err := d.visibleOrder(batchContext(), c, id)
+	slug, _, _ := strings.Cut(id, ".")
+	calls, cancel := d.contextFor(ctx, c, slug)
+	defer cancel()
+	o, err := d.visibleOrder(calls, c, id)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/valyala/fasthttp"
 
+	"doorbuster/api/auth"
 	"doorbuster/api/rest"
 	"doorbuster/internal/batch"
 	"doorbuster/internal/money"
@@ -83,10 +84,12 @@ func (d *Door) getPage(ctx *fasthttp.RequestCtx, slug string) error {
 
 // visiblePage returns the sale's page, unless the sale is hidden from the caller.
 func (d *Door) visiblePage(ctx *fasthttp.RequestCtx, slug string) (*page, error) {
-	if err := d.store.Queries.CheckSale(batchContext(), slug); err != nil {
+	calls, cancel := d.contextFor(ctx, auth.Caller{}, slug)
+	defer cancel()
+	if err := d.store.Queries.CheckSale(calls, slug); err != nil {
 		return nil, err
 	}
-	p, err := d.latestPage(slug)
+	p, err := d.latestPage(calls, slug)
 	switch {
 	case err != nil:
 		return nil, err
@@ -119,12 +122,12 @@ func (d *Door) maySeeHidden(token, scope string) bool {
 
 // latestPage returns the sale's page. Only the pages of sales with many items are cached. If the page is not cached,
 // this request joins other concurrent requests for the same sale. The door reads the sale once for all those requests.
-func (d *Door) latestPage(slug string) (*page, error) {
+func (d *Door) latestPage(ctx context.Context, slug string) (*page, error) {
 	cached, _ := d.largePages.Load(slug)
 	if p, ok := cached.(*page); ok {
 		return p, nil
 	}
-	return d.pages.One(batchContext(), slug, struct{}{})
+	return d.pages.One(ctx, slug, struct{}{})
 }
 
 func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {

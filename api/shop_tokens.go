@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -26,17 +27,17 @@ func newShopSales() *shopSales {
 
 // checkShopToken refuses a token from the shop in a sale that the shop does not sell. Anyone with a mailbox can get
 // such a token, and another backend may have a different buyer with the same ID.
-func (d *Door) checkShopToken(c auth.Caller, slug string) error {
+func (d *Door) checkShopToken(ctx context.Context, c auth.Caller, slug string) error {
 	if !c.ShopOnly {
 		return nil
 	}
 	if readAt, _ := d.shopSales.Get(slug); time.Since(readAt) < time.Second {
 		return nil
 	}
-	if err := d.store.Queries.CheckSale(batchContext(), slug); err != nil {
+	if err := d.store.Queries.CheckSale(ctx, slug); err != nil {
 		return err
 	}
-	p, err := d.latestPage(slug)
+	p, err := d.latestPage(ctx, slug)
 	switch {
 	case err != nil:
 		return err
@@ -50,12 +51,12 @@ func (d *Door) checkShopToken(c auth.Caller, slug string) error {
 }
 
 // parseOrderID parses the ID of an order that the caller wants to read or change.
-func (d *Door) parseOrderID(c auth.Caller, text string) (sale.OrderID, error) {
+func (d *Door) parseOrderID(ctx context.Context, c auth.Caller, text string) (sale.OrderID, error) {
 	id, err := sale.ParseOrderID(text)
 	if err != nil {
 		return id, err
 	}
-	if err = d.checkShopToken(c, id.Sale()); errors.Is(err, sale.ErrSaleNotFound) {
+	if err = d.checkShopToken(ctx, c, id.Sale()); errors.Is(err, sale.ErrSaleNotFound) {
 		return id, sale.ErrOrderNotFound
 	}
 	return id, err

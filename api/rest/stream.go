@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net"
@@ -33,8 +34,14 @@ const UnknownLength = -1
 // Stream sends a response body in pieces, so that only one piece is in memory at a time. The function "next" returns
 // the next piece. If the first call fails, Stream returns the error and sends nothing. If a later call fails, the
 // server closes the connection, so that the client can see that the body is incomplete.
-func (r *Router) Stream(ctx *fasthttp.RequestCtx, mediaType string, length int, next func() (Piece, error)) error {
-	first, err := next()
+//
+// Only the first call gets the context "forFirst". The later calls get a context without a deadline, because their time
+// depends on how fast the client reads.
+func (r *Router) Stream(
+	forFirst context.Context, ctx *fasthttp.RequestCtx, mediaType string, length int,
+	next func(context.Context) (Piece, error),
+) error {
+	first, err := next(forFirst)
 	if err != nil {
 		return err
 	}
@@ -64,7 +71,7 @@ type stream struct {
 	router *Router
 	ctx    *fasthttp.RequestCtx
 	piece  Piece // the data that has not been sent yet
-	next   func() (Piece, error)
+	next   func(context.Context) (Piece, error)
 }
 
 // SupportsBodyWriteTo tells fasthttp to call WriteTo instead of Read. WriteTo needs no buffer for copying.
@@ -80,7 +87,7 @@ func (s *stream) WriteTo(w io.Writer) (total int64, err error) {
 		if err != nil {
 			return total, err
 		}
-		if s.piece, err = s.next(); err != nil {
+		if s.piece, err = s.next(context.Background()); err != nil {
 			return total, err
 		}
 		s.router.claimFor(s.ctx, s.piece.memory)
