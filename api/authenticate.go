@@ -8,6 +8,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"doorbuster/api/auth"
+	"doorbuster/internal/timing"
 	"doorbuster/sale"
 	"doorbuster/store/query"
 )
@@ -87,6 +88,9 @@ func (d *Door) requireAuth(op huma.Operation, backendOnly bool) huma.Operation {
 		op.Description = backendOnlyDescription
 	}
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+		// The request's time starts here, because verifying a token may need a call to the identity provider.
+		calls, cancel := context.WithTimeout(ctx.Context(), timing.Request)
+		defer cancel()
 		r, w := humago.Unwrap(ctx)
 		c, err := d.authenticate(auth.Bearer(r.Header.Get("Authorization")))
 		if err != nil {
@@ -97,7 +101,7 @@ func (d *Door) requireAuth(op huma.Operation, backendOnly bool) huma.Operation {
 			d.router.Fail(w, errBackendOnly)
 			return
 		}
-		next(huma.WithValue(ctx, callerKey{}, c))
+		next(huma.WithContext(ctx, context.WithValue(calls, callerKey{}, c)))
 	}}
 	return op
 }

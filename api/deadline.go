@@ -22,7 +22,7 @@ func withDeadline(ctx *fasthttp.RequestCtx) (context.Context, context.CancelFunc
 // [timing.Request]. A deadline would only make these requests slower. But a request gets a deadline if it has an extra
 // step, so that the time for that step counts too. There are three such steps:
 //   - The door checks a slug that it has not seen yet.
-//   - The door checks that a token from the shop is valid for the sale.
+//   - The door may have to check that a token from the shop is valid for the sale.
 //   - The door has already waited for the identity provider's keys, in order to verify the token.
 func (d *Door) contextFor(ctx *fasthttp.RequestCtx, c auth.Caller, slug string) (context.Context, context.CancelFunc) {
 	const noticeableWait = 100 * time.Millisecond

@@ -1,25 +1,18 @@
 package api_test
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
 	"encoding/base64"
-	"io"
 	"log/slog"
 	"maps"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/MicahParks/jwkset"
 	"github.com/golang-jwt/jwt/v5"
 
 	"doorbuster/cmd/doorbuster/app"
@@ -28,64 +21,11 @@ import (
 	"doorbuster/test/rig"
 )
 
-// provider is a fake identity provider that publishes one key at a time.
-type provider struct {
-	t       *testing.T
-	url     string
-	keys    atomic.Pointer[string]
-	fetches atomic.Int64
-}
-
-func newProvider(t *testing.T) *provider {
-	p := &provider{t: t}
-	p.keys.Store(new("down"))
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		p.fetches.Add(1)
-		time.Sleep(200 * time.Millisecond) // simulate network latency
-		_, _ = io.WriteString(w, *p.keys.Load())
-	}))
-	t.Cleanup(server.Close)
-	p.url = server.URL
-	return p
-}
-
-// The rotate method replaces the provider's key. It returns a function that signs tokens with the new key.
-func (p *provider) rotate(id string) func(changes jwt.MapClaims) string {
-	key := rig.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(p.t)
-	options := jwkset.JWKOptions{Metadata: jwkset.JWKMetadataOptions{KID: id}}
-	public := rig.Must(jwkset.NewJWKFromKey(key.Public(), options))(p.t)
-	p.keys.Store(new(`{"keys": [` + rig.JSON(public.Marshal()) + `]}`))
-	return p.signer(jwt.SigningMethodES256, key, id)
-}
-
-func (p *provider) signer(method jwt.SigningMethod, key any, id string) func(changes jwt.MapClaims) string {
-	return func(changes jwt.MapClaims) string {
-		claims := jwt.MapClaims{
-			"sub":   "ann",
-			"exp":   time.Now().Add(time.Hour).Unix(),
-			"iss":   "idp",
-			"aud":   "shop",
-			"scope": "openid human",
-		}
-		maps.Copy(claims, changes)
-		maps.DeleteFunc(claims, func(_ string, value any) bool { return value == nil })
-		token := jwt.NewWithClaims(method, claims)
-		token.Header["kid"] = id
-		return rig.Must(token.SignedString(key))(p.t)
-	}
-}
-
-// The option method configures a shop to trust the provider's tokens.
-func (p *provider) option(c *app.Config) {
-	c.Door.JWKSURL = p.url
-	c.Door.Tokens = app.Tokens{JWTIssuer: "idp", JWTAudience: "shop", JWTScope: "human"}
-}
-
 func TestAProvidersTokenNeedsIssuerAudienceAndScope(t *testing.T) {
 	t.Parallel()
-	idp := newProvider(t)
-	sign := idp.rotate("first")
-	shop := rig.NewShop(t, idp.option)
+	idp := rig.NewProvider(t, 200*time.Millisecond)
+	sign := idp.Rotate("first")
+	shop := rig.NewShop(t, idp.Option)
 	tryToken(t, shop, sign(nil)).Is("order_not_found")
 	asLists := jwt.MapClaims{"scope": nil, "scp": []string{"human"}, "aud": []string{"other", "shop"}}
 	tryToken(t, shop, sign(asLists)).Is("order_not_found")
@@ -98,14 +38,14 @@ func TestAProvidersTokenNeedsIssuerAudienceAndScope(t *testing.T) {
 
 func TestARotatedKeyIsFetchedOnceForConcurrentRequests(t *testing.T) {
 	t.Parallel()
-	idp := newProvider(t)
-	old := idp.rotate("first")(nil)
-	shop := rig.NewShop(t, idp.option)
-	unpublished := idp.rotate("unpublished")(nil)
-	fresh := idp.rotate("second")(nil)
+	idp := rig.NewProvider(t, 200*time.Millisecond)
+	old := idp.Rotate("first")(nil)
+	shop := rig.NewShop(t, idp.Option)
+	unpublished := idp.Rotate("unpublished")(nil)
+	fresh := idp.Rotate("second")(nil)
 	replies := rig.AtOnce(50, func(int) rig.Reply { return tryToken(t, shop, fresh) })
 	wantTally(t, replies, map[string]int{"order_not_found": 50})
-	rig.Equal(t, "fetches", idp.fetches.Load(), 2)
+	rig.Equal(t, "fetches", idp.Fetches.Load(), 2)
 
 	start := time.Now()
 	for range 50 {
@@ -113,20 +53,20 @@ func TestARotatedKeyIsFetchedOnceForConcurrentRequests(t *testing.T) {
 		tryToken(t, shop, unpublished).Is("unauthenticated")
 	}
 	mostFetches := 3 + int64(time.Since(start)/(5*time.Second))
-	rig.Equal(t, "fetches are rate limited", idp.fetches.Load() <= mostFetches, true)
+	rig.Equal(t, "fetches are rate limited", idp.Fetches.Load() <= mostFetches, true)
 }
 
 func TestAnAcceptedTokenStopsWorkingWhenItsKeyIsWithdrawn(t *testing.T) {
 	t.Parallel()
 	for _, nextID := range []string{"second", "first"} { // the provider may give the new key the old key's ID
-		idp := newProvider(t)
-		unpublished := idp.rotate("unpublished")(nil)
-		token := idp.rotate("first")(nil)
-		shop := rig.NewShop(t, idp.option)
+		idp := rig.NewProvider(t, 200*time.Millisecond)
+		unpublished := idp.Rotate("unpublished")(nil)
+		token := idp.Rotate("first")(nil)
+		shop := rig.NewShop(t, idp.Option)
 		for range 2 {
 			tryToken(t, shop, token).Is("order_not_found")
 		}
-		idp.rotate(nextID)
+		idp.Rotate(nextID)
 		tryToken(t, shop, unpublished).Is("unauthenticated") // the unknown key ID makes the door fetch the keys
 		tryToken(t, shop, token).Is("unauthenticated")
 	}
@@ -135,9 +75,9 @@ func TestAnAcceptedTokenStopsWorkingWhenItsKeyIsWithdrawn(t *testing.T) {
 func TestAnAcceptedTokenStillExpires(t *testing.T) {
 	t.Parallel()
 	const leeway = 5 * time.Second
-	idp := newProvider(t)
-	sign := idp.rotate("first")
-	shop := rig.NewShop(t, idp.option)
+	idp := rig.NewProvider(t, 200*time.Millisecond)
+	sign := idp.Rotate("first")
+	shop := rig.NewShop(t, idp.Option)
 	expiry := time.Now().Add(2 * time.Second)
 	token := sign(jwt.MapClaims{"exp": expiry.Unix()})
 	for range 2 {
@@ -149,12 +89,12 @@ func TestAnAcceptedTokenStillExpires(t *testing.T) {
 
 func TestADoorStartsWhileItsIdentityProviderIsDown(t *testing.T) {
 	t.Parallel()
-	idp := newProvider(t)
-	token := idp.rotate("first")(nil)
-	keys := idp.keys.Swap(new("down"))
-	shop := rig.NewShop(t, idp.option)
+	idp := rig.NewProvider(t, 200*time.Millisecond)
+	token := idp.Rotate("first")(nil)
+	keys := idp.Keys.Swap(new("down"))
+	shop := rig.NewShop(t, idp.Option)
 	tryToken(t, shop, token).Is("unavailable")
-	idp.keys.Store(keys)
+	idp.Keys.Store(keys)
 	rig.Eventually(t, "the token is accepted", func() bool {
 		return tryToken(t, shop, token).Outcome() == "order_not_found"
 	})
@@ -171,7 +111,7 @@ func logToFile(t *testing.T) (rig.Option, func() string) {
 
 func TestUnusableKeysInAJWKSDoNotAffectTheOtherKeys(t *testing.T) {
 	t.Parallel()
-	idp := newProvider(t)
+	idp := rig.NewProvider(t, 200*time.Millisecond)
 	key := rig.Must(rsa.GenerateKey(rand.Reader, 2048))(t)
 	template := &x509.Certificate{}
 	certificate := rig.Must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))(t)
@@ -180,7 +120,7 @@ func TestUnusableKeysInAJWKSDoNotAffectTheOtherKeys(t *testing.T) {
 		maps.Copy(members, changes)
 		return members
 	}
-	idp.keys.Store(new(rig.JSON(map[string]any{"keys": []any{
+	idp.Keys.Store(new(rig.JSON(map[string]any{"keys": []any{
 		published(map[string]any{"kid": "broken", "n": "!"}),
 		published(map[string]any{"kid": 7}),
 		published(map[string]any{"kid": "of the future", "kty": "AKP"}),
@@ -195,7 +135,7 @@ func TestUnusableKeysInAJWKSDoNotAffectTheOtherKeys(t *testing.T) {
 		}),
 	}})))
 	toFile, readLog := logToFile(t)
-	shop := rig.NewShop(t, idp.option, toFile)
+	shop := rig.NewShop(t, idp.Option, toFile)
 	for id, outcome := range map[string]string{
 		"plain":           "order_not_found",
 		"bad certificate": "order_not_found",
@@ -203,10 +143,10 @@ func TestUnusableKeysInAJWKSDoNotAffectTheOtherKeys(t *testing.T) {
 		"broken":          "unauthenticated",
 		"for encryption":  "unauthenticated",
 	} {
-		token := idp.signer(jwt.SigningMethodRS256, key, id)(nil)
+		token := idp.Signer(jwt.SigningMethodRS256, key, id)(nil)
 		rig.Equal(t, id, tryToken(t, shop, token).Outcome(), outcome)
 	}
-	tryToken(t, shop, idp.signer(jwt.SigningMethodPS256, key, "plain")(nil)).Is("unauthenticated")
+	tryToken(t, shop, idp.Signer(jwt.SigningMethodPS256, key, "plain")(nil)).Is("unauthenticated")
 	rig.Contains(t, readLog(), "skipping unusable keys from DOORBUSTER_JWKS_URL", "keys=3")
 
 	finding := rig.Finding(t, rig.Decode[wire.Checkup](shop.Admin.Get("/v1/doctor")), "JWKS")
@@ -225,14 +165,14 @@ func TestAJWKSResponseWithoutKeysIsLoggedAndTheOldKeysStayInUse(t *testing.T) {
 	} {
 		t.Run(cause, func(t *testing.T) {
 			t.Parallel()
-			idp := newProvider(t)
-			unpublished := idp.rotate("unpublished")(nil)
-			good := idp.rotate("first")(nil)
+			idp := rig.NewProvider(t, 200*time.Millisecond)
+			unpublished := idp.Rotate("unpublished")(nil)
+			good := idp.Rotate("first")(nil)
 			toFile, readLog := logToFile(t)
-			shop := rig.NewShop(t, idp.option, toFile)
-			idp.keys.Store(&response)
+			shop := rig.NewShop(t, idp.Option, toFile)
+			idp.Keys.Store(&response)
 			tryToken(t, shop, unpublished).Is("unauthenticated").Says("kid")
-			rig.Equal(t, "fetches", idp.fetches.Load(), 2)
+			rig.Equal(t, "fetches", idp.Fetches.Load(), 2)
 			tryToken(t, shop, good).Is("order_not_found")
 			rig.Contains(t, readLog(), "DOORBUSTER_JWKS_URL", cause)
 		})
@@ -241,9 +181,9 @@ func TestAJWKSResponseWithoutKeysIsLoggedAndTheOldKeysStayInUse(t *testing.T) {
 
 func TestATokenWithoutAnAudienceIsAcceptedByItsClientID(t *testing.T) {
 	t.Parallel()
-	idp := newProvider(t)
-	sign := idp.rotate("first")
-	shop := rig.NewShop(t, idp.option, func(c *app.Config) {
+	idp := rig.NewProvider(t, 200*time.Millisecond)
+	sign := idp.Rotate("first")
+	shop := rig.NewShop(t, idp.Option, func(c *app.Config) {
 		c.Door.JWTAudience = ""
 		c.Door.JWTClientID = "storefront"
 	})
@@ -259,7 +199,7 @@ func TestATokenWithoutAnAudienceIsAcceptedByItsClientID(t *testing.T) {
 		tryToken(t, shop, sign(changes)).Is("unauthenticated").Says("client_id")
 	}
 
-	wantsBoth := shop.Start(idp.option, func(c *app.Config) { c.Door.JWTClientID = "storefront" })
+	wantsBoth := shop.Start(idp.Option, func(c *app.Config) { c.Door.JWTClientID = "storefront" })
 	tryToken(t, wantsBoth, sign(jwt.MapClaims{"client_id": "storefront"})).Is("order_not_found")
 	tryToken(t, wantsBoth, sign(jwt.MapClaims{"aud": nil, "client_id": "storefront"})).Is("unauthenticated")
 	tryToken(t, wantsBoth, sign(nil)).Is("unauthenticated")
@@ -267,9 +207,9 @@ func TestATokenWithoutAnAudienceIsAcceptedByItsClientID(t *testing.T) {
 
 func TestTheErrorForAClaimOfTheWrongTypeNamesTheClaim(t *testing.T) {
 	t.Parallel()
-	idp := newProvider(t)
-	sign := idp.rotate("first")
-	shop := rig.NewShop(t, idp.option)
+	idp := rig.NewProvider(t, 200*time.Millisecond)
+	sign := idp.Rotate("first")
+	shop := rig.NewShop(t, idp.Option)
 	wrong := jwt.MapClaims{"sub": 38, "iss": 1, "aud": 2, "scope": true, "scp": 3, "exp": "noon", "nbf": "dawn"}
 	wrong["doorbuster_shop"] = "yes"
 	for name, value := range wrong {

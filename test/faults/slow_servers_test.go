@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"doorbuster/sale"
 	"doorbuster/store/cached"
 	"doorbuster/test/rig"
 )
@@ -19,13 +18,17 @@ func TestADoorAnswersInTimeWhileBothServersAreSlow(t *testing.T) {
 	stores, _ := rig.StoresOnDisk(t)
 	running := stores.Run("serve")
 	running.Open(50, rig.Limit(50))
-	var id sale.OrderID
 	for range cached.ListedOrders + 1 { // the door sends a list of this length in pieces
-		id = running.Buy("ann").ID
+		running.Buy("ann")
 	}
 	mysqlLink, viaMySQLLink := stores.MySQLLink()
 	redisLink, viaRedisLink := stores.RedisLink()
-	newDoor, usedDoor := stores.Run("api", viaMySQLLink, viaRedisLink), stores.Run("api", viaMySQLLink, viaRedisLink)
+	idp := rig.NewProvider(t, 2*time.Second)
+	newDoor := stores.Run("api", viaMySQLLink, viaRedisLink)
+	usedDoor := stores.Run("api", viaMySQLLink, viaRedisLink,
+		"DOORBUSTER_JWKS_URL="+idp.URL, "DOORBUSTER_JWT_ISSUER=idp", "DOORBUSTER_JWT_AUDIENCE=shop")
+	withNewKey := usedDoor.Anyone // the door must fetch the provider's keys to verify this caller's token
+	withNewKey.Bearer = idp.Rotate("new")(nil)
 	const page, list = "/v1/sales/kicks", "/v1/sales/kicks/orders?buyer=ann"
 	usedDoor.Backend.Get(list).Is("200")
 	for _, door := range []rig.Process{newDoor, usedDoor} {
@@ -42,8 +45,9 @@ func TestADoorAnswersInTimeWhileBothServersAreSlow(t *testing.T) {
 	requests := []request{
 		{"the page at a new door", func() rig.Reply { return newDoor.Anyone.Get(page) }},
 		{"an order at a new door", func() rig.Reply { return newDoor.Order("bob") }},
-		{"a poll at a new door", func() rig.Reply { return newDoor.Poll(id) }},
 		{"a long list of orders", func() rig.Reply { return usedDoor.Backend.Get(list) }},
+		{"an order with a new key", func() rig.Reply { return withNewKey.Order(rig.Slug, "key", `{"sku": "shoe"}`) }},
+		{"a list with a new key", func() rig.Reply { return withNewKey.Get("/v1/orders") }},
 	}
 	// A door reads only a few lists of sales at once, so some of these requests must first wait for their turn.
 	sales := request{"the list of sales", func() rig.Reply { return usedDoor.Backend.Get("/v1/sales") }}
