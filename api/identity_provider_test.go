@@ -21,9 +21,12 @@ import (
 	"doorbuster/test/rig"
 )
 
+// newProvider starts an identity provider with a usual network latency, so that concurrent requests share one fetch.
+func newProvider(t *testing.T) *rig.Provider { return rig.NewProvider(t, 200*time.Millisecond) }
+
 func TestAProvidersTokenNeedsIssuerAudienceAndScope(t *testing.T) {
 	t.Parallel()
-	idp := rig.NewProvider(t, 200*time.Millisecond)
+	idp := newProvider(t)
 	sign := idp.Rotate("first")
 	shop := rig.NewShop(t, idp.Option)
 	tryToken(t, shop, sign(nil)).Is("order_not_found")
@@ -38,7 +41,7 @@ func TestAProvidersTokenNeedsIssuerAudienceAndScope(t *testing.T) {
 
 func TestARotatedKeyIsFetchedOnceForConcurrentRequests(t *testing.T) {
 	t.Parallel()
-	idp := rig.NewProvider(t, 200*time.Millisecond)
+	idp := newProvider(t)
 	old := idp.Rotate("first")(nil)
 	shop := rig.NewShop(t, idp.Option)
 	unpublished := idp.Rotate("unpublished")(nil)
@@ -59,7 +62,7 @@ func TestARotatedKeyIsFetchedOnceForConcurrentRequests(t *testing.T) {
 func TestAnAcceptedTokenStopsWorkingWhenItsKeyIsWithdrawn(t *testing.T) {
 	t.Parallel()
 	for _, nextID := range []string{"second", "first"} { // the provider may give the new key the old key's ID
-		idp := rig.NewProvider(t, 200*time.Millisecond)
+		idp := newProvider(t)
 		unpublished := idp.Rotate("unpublished")(nil)
 		token := idp.Rotate("first")(nil)
 		shop := rig.NewShop(t, idp.Option)
@@ -75,7 +78,7 @@ func TestAnAcceptedTokenStopsWorkingWhenItsKeyIsWithdrawn(t *testing.T) {
 func TestAnAcceptedTokenStillExpires(t *testing.T) {
 	t.Parallel()
 	const leeway = 5 * time.Second
-	idp := rig.NewProvider(t, 200*time.Millisecond)
+	idp := newProvider(t)
 	sign := idp.Rotate("first")
 	shop := rig.NewShop(t, idp.Option)
 	expiry := time.Now().Add(2 * time.Second)
@@ -89,7 +92,7 @@ func TestAnAcceptedTokenStillExpires(t *testing.T) {
 
 func TestADoorStartsWhileItsIdentityProviderIsDown(t *testing.T) {
 	t.Parallel()
-	idp := rig.NewProvider(t, 200*time.Millisecond)
+	idp := newProvider(t)
 	token := idp.Rotate("first")(nil)
 	keys := idp.Keys.Swap(new("down"))
 	shop := rig.NewShop(t, idp.Option)
@@ -111,7 +114,7 @@ func logToFile(t *testing.T) (rig.Option, func() string) {
 
 func TestUnusableKeysInAJWKSDoNotAffectTheOtherKeys(t *testing.T) {
 	t.Parallel()
-	idp := rig.NewProvider(t, 200*time.Millisecond)
+	idp := newProvider(t)
 	key := rig.Must(rsa.GenerateKey(rand.Reader, 2048))(t)
 	template := &x509.Certificate{}
 	certificate := rig.Must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))(t)
@@ -165,7 +168,7 @@ func TestAJWKSResponseWithoutKeysIsLoggedAndTheOldKeysStayInUse(t *testing.T) {
 	} {
 		t.Run(cause, func(t *testing.T) {
 			t.Parallel()
-			idp := rig.NewProvider(t, 200*time.Millisecond)
+			idp := newProvider(t)
 			unpublished := idp.Rotate("unpublished")(nil)
 			good := idp.Rotate("first")(nil)
 			toFile, readLog := logToFile(t)
@@ -181,7 +184,7 @@ func TestAJWKSResponseWithoutKeysIsLoggedAndTheOldKeysStayInUse(t *testing.T) {
 
 func TestATokenWithoutAnAudienceIsAcceptedByItsClientID(t *testing.T) {
 	t.Parallel()
-	idp := rig.NewProvider(t, 200*time.Millisecond)
+	idp := newProvider(t)
 	sign := idp.Rotate("first")
 	shop := rig.NewShop(t, idp.Option, func(c *app.Config) {
 		c.Door.JWTAudience = ""
@@ -207,7 +210,7 @@ func TestATokenWithoutAnAudienceIsAcceptedByItsClientID(t *testing.T) {
 
 func TestTheErrorForAClaimOfTheWrongTypeNamesTheClaim(t *testing.T) {
 	t.Parallel()
-	idp := rig.NewProvider(t, 200*time.Millisecond)
+	idp := newProvider(t)
 	sign := idp.Rotate("first")
 	shop := rig.NewShop(t, idp.Option)
 	wrong := jwt.MapClaims{"sub": 38, "iss": 1, "aud": 2, "scope": true, "scp": 3, "exp": "noon", "nbf": "dawn"}
